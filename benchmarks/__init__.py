@@ -1,0 +1,1 @@
+"""Speed, measured beside the peers. Nothing here runs as a test."""

@@ -1,0 +1,40 @@
+"""A verification-first mathematics workbench. Names load on first use, to keep start-up short."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mathstation import problems as problems
+    from mathstation import verifiers as verifiers
+    from mathstation._core import __version__ as __version__
+    from mathstation.problems.finding import find as find
+    from mathstation.problems.importing import import_file as import_file
+    from mathstation.problems.plotting import plot as plot
+    from mathstation.verifiers import Verdict as Verdict
+    from mathstation.verifiers import verify as verify
+
+_SUBPACKAGES = ("problems", "verifiers")
+_HOMES = {
+    "Verdict": "verifiers",
+    "__version__": "_core",
+    "find": "problems.finding",
+    "import_file": "problems.importing",
+    "plot": "problems.plotting",
+    "verify": "verifiers",
+}
+__all__ = ["Verdict", "find", "import_file", "plot", "problems", "verifiers", "verify"]
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""How flat an autoconvolution can be."""

@@ -1,0 +1,1 @@
+"""The least peak of an autoconvolution."""

@@ -1,0 +1,1 @@
+"""Ramsey numbers of books."""

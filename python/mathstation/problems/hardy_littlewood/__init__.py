@@ -1,0 +1,1 @@
+"""The Hardy-Littlewood maximal inequality."""

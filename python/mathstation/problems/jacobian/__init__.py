@@ -1,0 +1,1 @@
+"""Counterexamples to the Jacobian conjecture."""

@@ -1,0 +1,1 @@
+"""Kakeya sets in finite fields."""

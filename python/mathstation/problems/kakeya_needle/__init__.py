@@ -1,0 +1,1 @@
+"""The discretised Kakeya needle."""

@@ -1,0 +1,1 @@
+"""Kissing configurations."""

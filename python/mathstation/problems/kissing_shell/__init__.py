@@ -1,0 +1,1 @@
+"""Kissing configurations among the integer vectors of norm 4."""

@@ -1,0 +1,1 @@
+"""The ovals problem of Benguria and Loss."""

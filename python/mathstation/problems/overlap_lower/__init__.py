@@ -1,0 +1,1 @@
+"""Lower bounds on the minimum-overlap constant."""

@@ -1,0 +1,1 @@
+"""Upper bounds on the minimum-overlap constant."""

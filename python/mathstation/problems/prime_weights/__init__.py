@@ -1,0 +1,1 @@
+"""Weights for Chebyshev's bound on the primes."""

@@ -1,0 +1,1 @@
+"""Sidorenko's conjecture."""

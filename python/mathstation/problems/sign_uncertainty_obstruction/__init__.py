@@ -1,0 +1,1 @@
+"""What polynomials of one degree cannot prove about sign uncertainty."""

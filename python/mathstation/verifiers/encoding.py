@@ -1,0 +1,61 @@
+"""Writes the numbers and arrays of Python, NumPy, SymPy and FLINT as certificate JSON.
+
+Objects are recognised by what they offer, so that none of those libraries is imported here.
+"""
+
+from __future__ import annotations
+
+from mathstation import _core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+
+def certificate(
+    kind: str, claim: Mapping[str, Any], witness: Mapping[str, Any], **notes: Any
+) -> dict[str, Any]:
+    """A certificate as a dict, without the keys whose value is None. Notes are never verified."""
+    claim, witness, notes = (
+        {key: value for key, value in part.items() if value is not None}
+        for part in (claim, witness, notes)
+    )
+    return {"format": _core.FORMAT, "kind": kind, "claim": claim, **notes, "witness": witness}
+
+
+def encode(value: object) -> bytes:
+    """`value` as compact JSON. A float becomes the decimal that Python prints for it."""
+    return _core.encode(value, simplify)
+
+
+def simplify(value: Any) -> object:
+    """One step from a library's object towards ints, text, lists and dicts."""
+    if hasattr(value, "dtype"):
+        return _simplify_array(value)
+    if hasattr(value, "numerator") and hasattr(value, "denominator"):
+        numerator, denominator = int(value.numerator), int(value.denominator)
+        if denominator == 1:
+            return numerator
+        # `encode` has no limit on digits, unlike `str`.
+        return f"{encode(numerator).decode()}/{encode(denominator).decode()}"
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "keys"):
+        return dict(value)
+    if isinstance(value, range | set | frozenset):
+        return list(value)
+    if hasattr(value, "as_tuple") or getattr(value, "is_Float", False):
+        return str(value)
+    raise TypeError(f"{value!r:.60} ({type(value).__name__}) is not a rational number or a list")
+
+
+def _simplify_array(array: Any) -> object:
+    if hasattr(array, "mask") and hasattr(array, "filled"):
+        return array.tolist()  # Masked cells become None, which is malformed.
+    kind, size = array.dtype.kind, array.dtype.itemsize
+    if array.ndim and array.size and (kind == "i" or (kind == "u" and size < 8)):
+        return memoryview(array.__array__().astype("=i8", order="C", copy=False))
+    if kind == "f" and size != 8:
+        return array.astype(str).tolist()  # The digits that NumPy prints at this precision.
+    return array.tolist()

@@ -1,0 +1,15 @@
+//! `mathstation._core`: converts arguments and errors between Python and Rust, nothing else.
+
+mod encode;
+mod real;
+mod verify;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(encode::encode, module)?)?;
+    real::register(module)?;
+    verify::register(module)
+}

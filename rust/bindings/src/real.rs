@@ -1,0 +1,7 @@
+//! Enclosures of real functions.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! Runs a verifier without the GIL, while staying open to Ctrl-C.
+
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use mathstation_verifiers::{self as verifiers, Options, Verdict};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyTuple};
+use serde_json::Value;
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    let kinds: Vec<_> = verifiers::kinds::names().collect();
+    module.add("FORMAT", verifiers::FORMAT)?;
+    module.add("KINDS", PyTuple::new(module.py(), kinds)?)?;
+    module.add_function(wrap_pyfunction!(schema, module)?)?;
+    module.add_function(wrap_pyfunction!(verify, module)?)
+}
+
+#[pyfunction]
+fn schema() -> String {
+    format!("{:#}", verifiers::schema())
+}
+
+/// Verifies a certificate given as bytes or as a path, and returns the verdict's fields.
+#[pyfunction]
+#[pyo3(signature = (source, *, details = false, threads = None, progress = None))]
+fn verify<'py>(
+    source: &Bound<'py, PyAny>,
+    details: bool,
+    threads: Option<i64>,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = source.py();
+    let positive = |count: i64| usize::try_from(count).ok().and_then(NonZero::new);
+    let threads = threads
+        .map(|count| positive(count).ok_or(PyValueError::new_err("threads must be at least 1")))
+        .transpose()?;
+    let raised = OnceLock::new();
+    let observer = |fraction: f64| {
+        let outcome = Python::attach(|py| {
+            py.check_signals()?;
+            progress.as_ref().map(|callback| callback.call1(py, (fraction,)).map(drop)).transpose()
+        });
+        let Err(error) = outcome else { return ControlFlow::Continue(()) };
+        raised.get_or_init(|| error);
+        ControlFlow::Break(())
+    };
+    let options = Options { threads, details, observer: Some(&observer) };
+    let verdict: Verdict = if let Ok(bytes) = source.cast::<PyBytes>() {
+        let bytes = bytes.as_bytes();
+        py.detach(|| verifiers::verify_with(bytes, options))
+    } else {
+        let path: PathBuf = source.extract()?;
+        py.detach(|| verifiers::verify_file(path, options))
+    };
+    match raised.into_inner() {
+        Some(error) => Err(error),
+        None => to_python(py, &serde_json::json!(verdict)),
+    }
+}
+
+fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+    match value {
+        Value::Null => py.None().into_bound_py_any(py),
+        Value::Bool(flag) => flag.into_bound_py_any(py),
+        Value::Number(number) => match number.as_i128() {
+            Some(integer) => integer.into_bound_py_any(py),
+            None => number.as_f64().into_bound_py_any(py),
+        },
+        Value::String(text) => text.into_bound_py_any(py),
+        Value::Array(items) => {
+            let items: PyResult<Vec<_>> = items.iter().map(|item| to_python(py, item)).collect();
+            items?.into_bound_py_any(py)
+        }
+        Value::Object(fields) => {
+            let dict = PyDict::new(py);
+            for (key, field) in fields {
+                dict.set_item(key, to_python(py, field)?)?;
+            }
+            Ok(dict.into_any())
+        }
+    }
+}

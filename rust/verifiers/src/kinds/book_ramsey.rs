@@ -1,0 +1,18 @@
+//! Not built yet: every certificate of this kind is undecided.
+
+use super::Kind;
+use crate::bound::UpperClaim;
+use crate::verdict::Proof;
+use crate::{Checked, Context, Refusal};
+
+pub(crate) struct BookRamsey;
+
+impl Kind for BookRamsey {
+    const NAME: &'static str = "book-ramsey";
+    type Claim = UpperClaim;
+    type Witness = UpperClaim;
+
+    fn check(_: &UpperClaim, _: &UpperClaim, _: &Context) -> Checked<Proof> {
+        Err(Refusal::undecided("this kind has no verifier yet"))
+    }
+}

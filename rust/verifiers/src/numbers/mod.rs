@@ -1,0 +1,16 @@
+//! Exact numbers: as certificates write them, as integers over one denominator, and in Q(√r).
+
+mod clear;
+mod integer;
+mod number;
+mod quadratic;
+mod text;
+
+pub use clear::{Cleared, clear_denominators};
+pub use dashu_int::{IBig, UBig};
+pub use dashu_ratio::RBig;
+pub(crate) use integer::{Index, Integer};
+pub use number::Number;
+pub(crate) use number::{NumberVisitor, exponent_size, power_of_ten};
+pub use quadratic::{Quadratic, QuadraticRing};
+pub use text::{Rounding, abridged, exact_text, rounded_text};

@@ -1,0 +1,4 @@
+//! Exact polynomial arithmetic.
+
+pub mod positivity;
+pub mod product;

@@ -1,0 +1,14 @@
+import os
+
+from hypothesis import HealthCheck, settings
+
+# One knob for long runs: MATHSTATION_TEST_SCALE=100 tries a hundred times as many examples.
+settings.register_profile(
+    "seeded",
+    max_examples=100 * int(os.environ.get("MATHSTATION_TEST_SCALE", "1")),
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")

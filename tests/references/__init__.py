@@ -1,0 +1,1 @@
+"""Plain checkers, written from the definitions and independent of the Rust verifiers."""

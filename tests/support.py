@@ -1,0 +1,61 @@
+"""What several test modules share."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import mathstation
+from benchmarks.cases import CORPUS, ROOT
+from mathstation.verifiers import certificate, encode
+
+CERTIFICATES = ROOT / "certificates"
+
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the published corpus is absent")
+
+
+def check(kind, claim, witness, **options):
+    return mathstation.verify(certificate(kind, claim, witness), **options)
+
+
+def assert_refused(verdict, status, fragment=""):
+    """The verdict has this status, for a reason that holds `fragment`."""
+    assert verdict.verdict == status, verdict
+    assert fragment in verdict.reason, verdict
+    assert "verifier failed" not in verdict.reason
+    assert verdict.statement is None
+    assert verdict.value is None
+
+
+def run(*arguments, **options):
+    """Runs the `mathstation` command."""
+    command = [sys.executable, "-m", "mathstation", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+_MEASURE = """
+import json, resource, sys, mathstation
+verdict = mathstation.verify(sys.stdin.buffer.read())
+usage = resource.getrusage(resource.RUSAGE_SELF)
+try:  # On Linux, ru_maxrss starts from the size of the parent process.
+    peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
+except OSError:
+    peak = usage.ru_maxrss
+print(json.dumps([verdict.as_dict(), usage.ru_utime + usage.ru_stime, peak]))
+"""
+
+
+def verify_cheaply(source, megabytes=200):
+    """Verifies bytes or a dict in a new process, which must stay quiet, small and brief.
+
+    The time allowed is in CPU seconds, so that a busy machine does not fail the test.
+    """
+    data = source if isinstance(source, bytes) else encode(source)
+    command = [sys.executable, "-c", _MEASURE]
+    process = subprocess.run(command, input=data, capture_output=True, check=True, timeout=120)
+    fields, seconds, peak = json.loads(process.stdout)
+    assert process.stderr == b""
+    assert seconds < 1
+    assert peak < megabytes * 1e6
+    return mathstation.Verdict(**fields)
