@@ -1,1 +1,5 @@
 //! Rigorous real arithmetic.
+
+mod constants;
+
+pub use constants::pi_bounds;
