@@ -1,1 +1,0 @@
-//! Exact polynomial products.
