@@ -1,0 +1,23 @@
+"""Prints verdicts, for people and for programs."""
+
+from __future__ import annotations
+
+import json
+
+from mathstation.verifiers import Verdict
+
+
+def printable(text: str) -> str:
+    """`text` with control characters escaped, so that a file cannot forge a line of output."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def print_verdict(file: str, verdict: Verdict, *, details: bool = False) -> None:
+    print(printable(f"{file}: {verdict}"))
+    if details:
+        for name, value in verdict.details.items():
+            print(printable(f"  {name.replace('_', ' ')}: {value}"))
+
+
+def print_json(file: str, verdict: Verdict) -> None:
+    print(json.dumps({"file": file, **verdict.as_dict()}))

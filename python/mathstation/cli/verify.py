@@ -1,0 +1,49 @@
+"""`mathstation verify`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from mathstation.cli.arguments import add_threads
+from mathstation.cli.progress import progress_bar
+from mathstation.cli.report import print_json, print_verdict, printable
+from mathstation.verifiers import Verdict, verify
+
+_EXIT_CODES = {"malformed": 2, "invalid": 1, "undecided": 3}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a certificate; - reads stdin")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument(
+        "--details", action="store_true", help="also show facts that the proof does not need"
+    )
+    add_threads(parser)
+    parser.epilog = (
+        "Exits with 0 if all are valid; otherwise with 2 if any is malformed or unreadable, "
+        "else 1 if any is invalid, else 3 (undecided)."
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    verdicts: list[tuple[str, Verdict]] = []
+    for file in options.files:
+        source = "/dev/stdin" if file == "-" else file
+        with progress_bar(printable(file)) as progress:
+            verdict = verify(
+                source, details=options.details, threads=options.threads, progress=progress
+            )
+        if options.json:
+            print_json(file, verdict)
+        else:
+            print_verdict(file, verdict, details=options.details)
+        sys.stdout.flush()
+        verdicts.append((file, verdict))
+    if options.details and not options.json:
+        from mathstation.problems.kissing.isometry import comparisons
+
+        for line in comparisons(verdicts):
+            print(printable(line))
+    reached = {verdict.verdict for _, verdict in verdicts}
+    return next((code for status, code in _EXIT_CODES.items() if status in reached), 0)
