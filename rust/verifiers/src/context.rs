@@ -85,6 +85,16 @@ impl<'a> Context<'a> {
         count: usize,
         job: impl Fn(usize) -> Checked<T> + Sync,
     ) -> Checked<Vec<T>> {
+        self.map_weighted(count, |share| share, job)
+    }
+
+    /// As `map`, for unequal jobs: `done` turns a share of the jobs into a share of the work.
+    pub(crate) fn map_weighted<T: Send>(
+        &self,
+        count: usize,
+        done: fn(f64) -> f64,
+        job: impl Fn(usize) -> Checked<T> + Sync,
+    ) -> Checked<Vec<T>> {
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         let work = || {
             let mut results = Vec::new();
@@ -94,7 +104,8 @@ impl<'a> Context<'a> {
                 if index >= count {
                     break;
                 }
-                let result = self.progress(index as f64 / count as f64).and_then(|()| job(index));
+                let result =
+                    self.progress(done(index as f64 / count as f64)).and_then(|()| job(index));
                 failed.fetch_or(result.is_err(), Relaxed);
                 results.push((index, result));
             }

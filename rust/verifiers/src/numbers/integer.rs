@@ -73,6 +73,12 @@ impl Index {
     pub fn below(self, bound: u32) -> Option<u32> {
         (self.0 < bound).then_some(self.0)
     }
+
+    /// The value, for an index that has passed [`Index::below`].
+    #[inline(always)]
+    pub fn get(self) -> u32 {
+        self.0
+    }
 }
 
 impl<'de> Deserialize<'de> for Index {

@@ -54,6 +54,17 @@ impl QuadraticRing {
         product
     }
 
+    /// `x`/`y` as a numerator and a positive integer denominator, for `y` other than zero.
+    pub fn quotient(&self, x: &Quadratic, y: &Quadratic) -> (Quadratic, IBig) {
+        let (numerator, denominator) = if y.radical.is_zero() {
+            (x.clone(), y.rational.clone())
+        } else {
+            let conjugate = Quadratic { rational: y.rational.clone(), radical: -&y.radical };
+            (self.product(x, &conjugate), self.product(y, &conjugate).rational)
+        };
+        (numerator.scaled(&denominator.signum()), denominator.unsigned_abs().into())
+    }
+
     /// How `x` compares with zero. As t·|t| increases, a + b√r has the sign of a|a| + r·b|b|.
     pub fn sign(&self, x: &Quadratic) -> Ordering {
         if x.radical.is_zero() {
