@@ -1,1 +1,300 @@
-//! Polynomial positivity.
+//! Decides whether an integer polynomial is positive on an interval or a ray.
+//!
+//! On an interval, a polynomial is a weighted mean of its Bernstein coefficients, and takes the
+//! first and the last at the ends. De Casteljau's averages give those of the two halves, which
+//! close in on the graph. The coefficients are shortened and the averages rounded, always
+//! downwards, so what is proved positive lies below the polynomial. Where that fails, the
+//! polynomial itself is evaluated, and the search starts again with more bits.
+//!
+//! Coefficients are listed from the constant term up.
+
+use std::cmp::Ordering;
+
+use dashu_int::ops::BitTest;
+
+use crate::numbers::{IBig, RBig, UBig};
+use crate::{Checked, Context};
+
+/// Additions of words that one decision may take.
+const WORK: usize = 1 << 33;
+/// Bits kept of the smaller end value, in turn.
+const PRECISIONS: [usize; 5] = [128, 512, 2048, 8192, 32768];
+/// On a ray: bits in the power of the far end that multiplies the leading coefficient.
+const SPAN_BITS: usize = 1 << 20;
+
+/// What a search found.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Finding {
+    Positive,
+    /// The polynomial is zero or negative at this point.
+    NotPositiveAt(RBig),
+    /// The search gave up near this point, as it must at an irrational touching zero.
+    UnresolvedNear(RBig),
+}
+
+/// How the polynomial's value at `point` compares with zero.
+pub fn sign_at(coefficients: &[IBig], point: &RBig) -> Ordering {
+    let (mut value, mut power) = (IBig::ZERO, UBig::ONE);
+    for coefficient in coefficients.iter().rev() {
+        value = value * point.numerator() + coefficient * &power;
+        power *= point.denominator();
+    }
+    value.cmp(&IBig::ZERO)
+}
+
+/// Is the polynomial positive at `start` and everywhere beyond it?
+pub fn on_ray(coefficients: &[IBig], start: &RBig, context: &Context) -> Checked<Finding> {
+    let Some(degree) = coefficients.iter().rposition(|coefficient| !coefficient.is_zero()) else {
+        return Ok(Finding::NotPositiveAt(start.clone()));
+    };
+    if sign_at(coefficients, start).is_le() {
+        return Ok(Finding::NotPositiveAt(start.clone()));
+    }
+    // From 2^exponent on, an opposing term i places down is below 2^-i of the leading term.
+    let leading = &coefficients[degree];
+    let exponent = (coefficients[..degree].iter().rev().zip(1..))
+        .filter(|(coefficient, _)| coefficient.sign() != leading.sign())
+        .map(|(coefficient, i)| (size(coefficient) + 1).saturating_sub(size(leading)).div_ceil(i))
+        .fold(0, usize::max)
+        + 1;
+    let end = RBig::from(UBig::ONE << exponent).max(start.clone());
+    if *leading < IBig::ZERO {
+        Ok(Finding::NotPositiveAt(end))
+    } else if end == *start {
+        Ok(Finding::Positive)
+    } else if exponent.saturating_mul(degree) > SPAN_BITS {
+        Ok(Finding::UnresolvedNear(end))
+    } else {
+        on_interval(&coefficients[..=degree], start, &end, context)
+    }
+}
+
+/// Is the polynomial positive at `left`, at `right` and everywhere between them?
+pub fn on_interval(
+    coefficients: &[IBig],
+    left: &RBig,
+    right: &RBig,
+    context: &Context,
+) -> Checked<Finding> {
+    if let Some(end) = [left, right].into_iter().find(|end| sign_at(coefficients, end).is_le()) {
+        return Ok(Finding::NotPositiveAt(end.clone()));
+    }
+    let width = right - left;
+    let exact = bernstein(coefficients, left, &width, context)?;
+    let end_size = size(&exact[0]).min(size(&exact[exact.len() - 1]));
+    let (mut work, mut suspect) = (0, left.clone());
+    for bits in PRECISIONS {
+        let shortened = exact.iter().map(|coefficient| (coefficient << bits) >> end_size).collect();
+        let Some(piece) = first_doubt(Piece::whole(shortened), &mut work, context)? else {
+            return Ok(Finding::Positive);
+        };
+        let [from, to] = piece.ends().map(|end| left + end * &width);
+        // Bisection never lands on a touching zero such as 1/3, but ends up very close to it.
+        let candidates = [RBig::simplest_in(from.clone(), to.clone()), from.clone(), to];
+        if let Some(point) = candidates.into_iter().find(|at| sign_at(coefficients, at).is_le()) {
+            return Ok(Finding::NotPositiveAt(point));
+        }
+        suspect = from;
+        if work > WORK {
+            break;
+        }
+    }
+    Ok(Finding::UnresolvedNear(suspect))
+}
+
+/// Bits in the absolute value.
+pub(crate) fn size(value: &IBig) -> usize {
+    let (_, words) = value.as_sign_words();
+    words.last().map_or(0, |top| (words.len() - 1) * dashu_int::Word::BITS as usize + top.bit_len())
+}
+
+/// A positive multiple of the Bernstein coefficients of p(`left` + `width`·y) on [0, 1].
+fn bernstein(p: &[IBig], left: &RBig, width: &RBig, context: &Context) -> Checked<Vec<IBig>> {
+    let degree = p.len() - 1;
+    let mut terms = p.to_vec();
+    // With left = a/q and width = b/r, these three steps give (qr)^degree·p((a + (bq/r)·y)/q).
+    scale_by_powers(terms.iter_mut().rev(), &left.denominator().clone().into());
+    for first in 0..degree {
+        context.checkpoint()?;
+        for i in (first..degree).rev() {
+            let carried = &terms[i + 1] * left.numerator();
+            terms[i] += carried;
+        }
+    }
+    let stretch = width * left.denominator();
+    scale_by_powers(terms.iter_mut(), stretch.numerator());
+    scale_by_powers(terms.iter_mut().rev(), &stretch.denominator().clone().into());
+
+    // Coefficient i is the sum over j of binom(i, j)·terms[j]/binom(degree, j).
+    let mut weight: UBig = (1..=degree).map(UBig::from).product();
+    for (j, term) in terms.iter_mut().enumerate() {
+        *term *= &weight;
+        weight = weight * (j + 1) / (degree - j).max(1);
+    }
+    for first in 0..degree {
+        context.checkpoint()?;
+        for i in (first..degree).rev() {
+            let (lower, upper) = terms.split_at_mut(i + 1);
+            upper[0] += &lower[i];
+        }
+    }
+    Ok(terms)
+}
+
+fn scale_by_powers<'a>(terms: impl Iterator<Item = &'a mut IBig>, base: &IBig) {
+    let mut power = IBig::ONE;
+    for term in terms.skip(1) {
+        power *= base;
+        *term *= &power;
+    }
+}
+
+/// Lower bounds on the Bernstein coefficients over [index, index + 1]/2^depth.
+struct Piece {
+    coefficients: Vec<IBig>,
+    index: UBig,
+    depth: usize,
+}
+
+impl Piece {
+    fn whole(coefficients: Vec<IBig>) -> Piece {
+        Piece { coefficients, index: UBig::ZERO, depth: 0 }
+    }
+
+    fn ends(&self) -> [RBig; 2] {
+        [0_u8, 1].map(|k| RBig::from_parts((&self.index + k).into(), UBig::ONE << self.depth))
+    }
+
+    fn is_positive(&self) -> bool {
+        self.coefficients.iter().all(|coefficient| *coefficient > IBig::ZERO)
+    }
+
+    /// Whether an end value is negative, or small enough for rounding to have a say.
+    fn is_doubtful(&self) -> bool {
+        let count = self.coefficients.len();
+        let rounding = IBig::from(count * (self.depth + 1));
+        self.coefficients[0] <= rounding || self.coefficients[count - 1] <= rounding
+    }
+
+    fn halves(self) -> [Piece; 2] {
+        let mut sums = self.coefficients;
+        let mut left = Vec::with_capacity(sums.len());
+        // After `level` rounds of sums in place of averages, the entries are 2^level too large.
+        for (level, last) in (0..sums.len()).rev().enumerate() {
+            left.push(&sums[0] >> level);
+            for i in 0..last {
+                let (lower, upper) = sums.split_at_mut(i + 1);
+                lower[i] += &upper[0];
+            }
+            sums[last] >>= level;
+        }
+        let (index, depth) = (self.index << 1, self.depth + 1);
+        let right = Piece { coefficients: sums, index: &index + 1_u8, depth };
+        [Piece { coefficients: left, index, depth }, right]
+    }
+}
+
+/// The leftmost piece that is not proved positive, if there is one.
+fn first_doubt(whole: Piece, work: &mut usize, context: &Context) -> Checked<Option<Piece>> {
+    let mut pending = vec![whole];
+    while let Some(piece) = pending.pop() {
+        if piece.is_positive() {
+            continue;
+        }
+        // An addition has a fixed cost of about this many words.
+        let words: usize = piece.coefficients.iter().map(|value| 32 + size(value) / 64).sum();
+        *work += words * piece.coefficients.len() / 2;
+        if piece.is_doubtful() || *work > WORK {
+            return Ok(Some(piece));
+        }
+        context.checkpoint()?;
+        pending.extend(piece.halves().into_iter().rev().filter(|half| !half.is_positive()));
+    }
+    Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::polynomial::product::product;
+
+    fn integers(values: &[i64]) -> Vec<IBig> {
+        values.iter().map(|&value| value.into()).collect()
+    }
+
+    fn ray(coefficients: &[IBig], start: &str) -> Finding {
+        on_ray(coefficients, &start.parse().unwrap(), &Context::default()).unwrap()
+    }
+
+    fn fails_at(point: &str) -> Finding {
+        Finding::NotPositiveAt(point.parse().unwrap())
+    }
+
+    #[test]
+    fn constants_and_trailing_zeros() {
+        assert_eq!(ray(&[], "1"), fails_at("1"));
+        assert_eq!(ray(&integers(&[0, 0]), "1"), fails_at("1"));
+        assert_eq!(ray(&integers(&[3, 0, 0]), "-5"), Finding::Positive);
+        assert!(matches!(ray(&integers(&[1000, -1, 0]), "1"), Finding::NotPositiveAt(_)));
+    }
+
+    #[test]
+    fn a_touching_zero_is_never_positive() {
+        assert_eq!(ray(&integers(&[49, -42, 9]), "1"), fails_at("7/3"));
+        assert_eq!(ray(&integers(&[49, -42, 9]), "2333333334/1000000000"), Finding::Positive);
+        assert!(matches!(ray(&integers(&[4, 0, -4, 0, 1]), "1"), Finding::UnresolvedNear(_)));
+    }
+
+    #[test]
+    fn a_dip_of_any_depth_is_found() {
+        for bits in [1, 60, 200, 3000] {
+            let mut p: Vec<IBig> = integers(&[4, 0, -4, 0, 1]).iter().map(|c| c << bits).collect();
+            p[0] += 1;
+            assert_eq!(ray(&p, "1"), Finding::Positive);
+            p[0] -= 2;
+            assert!(matches!(ray(&p, "1/3"), Finding::NotPositiveAt(_)));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        /// The factors are (7t − a)² + b, whose real roots a/7 and (a ± 1)/7 are known.
+        #[test]
+        fn products_of_known_factors(
+            factors in prop::collection::vec((-300_i64..300, -1_i64..6), 1..9),
+            start in -1000_i64..1000,
+            length in 0_i64..1000,
+        ) {
+            let context = Context::default();
+            let p = factors.iter().fold(integers(&[1]), |p, &(a, b)| {
+                product(&p, &integers(&[a * a + b, -14 * a, 49]), &context).unwrap()
+            });
+            let roots: Vec<i64> = (factors.iter().filter(|(_, b)| *b <= 0))
+                .flat_map(|&(a, b)| [3 * (a + b), 3 * (a - b)])
+                .collect();
+            let [left, right] =
+                [start, start + length].map(|end| RBig::from_parts(end.into(), 21_u8.into()));
+            let findings = [
+                (on_ray(&p, &left, &context).unwrap(), i64::MAX),
+                (on_interval(&p, &left, &right, &context).unwrap(), start + length),
+            ];
+            for (finding, end) in findings {
+                match finding {
+                    Finding::Positive => {
+                        prop_assert!(sign_at(&p, &left).is_gt());
+                        prop_assert!(!roots.iter().any(|root| (start..=end).contains(root)));
+                    }
+                    Finding::NotPositiveAt(point) => {
+                        prop_assert!(sign_at(&p, &point).is_le());
+                        prop_assert!(left <= point && (end == i64::MAX || point <= right));
+                    }
+                    Finding::UnresolvedNear(point) => panic!("unresolved near {point}"),
+                }
+            }
+        }
+    }
+}
