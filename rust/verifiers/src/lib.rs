@@ -27,6 +27,7 @@ pub mod limits;
 pub mod numbers;
 pub mod polynomial;
 pub mod real;
+mod residues;
 mod verdict;
 
 pub use certificate::{FORMAT, schema, verify, verify_file, verify_with};
