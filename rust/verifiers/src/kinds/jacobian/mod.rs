@@ -1,0 +1,112 @@
+//! `jacobian`: a counterexample to the Jacobian conjecture.
+//!
+//! **Theorem.** Let F be a polynomial map of C^n whose Jacobian determinant is a nonzero constant,
+//! and let F(a) = F(b) for two points a ≠ b. Then the Jacobian conjecture is false in every
+//! dimension from n on.
+//!
+//! *Proof.* The conjecture gives F an inverse, and F is not injective. Appending coordinates that
+//! map to themselves keeps both the determinant and the collision. ∎
+//!
+//! The determinant is decided as an identity of polynomials: by expanding it ([`matrix`]) or,
+//! where that is dearer, by evaluating it on a grid that determines it ([`grid`]).
+
+mod grid;
+mod map;
+mod matrix;
+mod sparse;
+
+use std::collections::HashMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Kind;
+use crate::numbers::{IBig, Integer, Number, RBig, abridged, exact_text};
+use crate::verdict::{Proof, limit, require};
+use crate::{Checked, Context, Refusal};
+use map::Map;
+use matrix::{Determinant, Matrix};
+
+const MOST_DIMENSIONS: usize = 256;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub(crate) struct Claim {
+    dimension: Integer,
+    /// The constant value of the Jacobian determinant.
+    determinant: Number,
+}
+
+/// A coefficient and an exponent for each variable.
+type Term = (Number, Vec<Integer>);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub(crate) struct Witness {
+    /// Each is a list of terms `[coefficient, exponents]`. Repeated monomials add up.
+    polynomials: Vec<Vec<Term>>,
+    /// Two or more distinct points with one image.
+    points: Vec<Vec<Number>>,
+}
+
+pub(crate) struct Jacobian;
+
+impl Kind for Jacobian {
+    const NAME: &'static str = "jacobian";
+    type Claim = Claim;
+    type Witness = Witness;
+
+    fn check(claim: &Claim, witness: &Witness, context: &Context) -> Checked<Proof> {
+        let (dimension, n) = (&claim.dimension, witness.polynomials.len());
+        require!(**dimension >= IBig::ONE, "the dimension is {dimension}, and must be at least 1");
+        require!(*dimension == n, "there are {n} polynomials, not {dimension}");
+        require!(claim.determinant.sign().is_ne(), "the determinant must not be zero");
+        limit!(n, MOST_DIMENSIONS, "dimensions");
+        let map = Map::read(&witness.polynomials, context)?;
+        let points = read_points(&witness.points, n, context)?;
+        map.check_collision(&points, context)?;
+
+        let claimed = claim.determinant.to_rational();
+        let found = match Matrix::jacobian(&map, context)?.determinant(context)? {
+            Determinant::Constant(value) => value,
+            Determinant::Varying(how) => {
+                let reason = format!("the Jacobian determinant is not constant: {how}");
+                return Err(Refusal::invalid(reason));
+            }
+        };
+        require!(
+            found == claimed,
+            "the Jacobian determinant is {}, not {}",
+            abridged(&exact_text(&found)),
+            claim.determinant
+        );
+        let statement = format!(
+            "the Jacobian conjecture is false in dimension {n} and above: a polynomial map of \
+             degree {} with Jacobian determinant {} sends {} distinct points to one",
+            map.degree(),
+            claim.determinant,
+            points.len()
+        );
+        let proof = Proof::new(statement, n).detail("dimension", n);
+        let proof = proof.detail("determinant", exact_text(&claimed));
+        Ok(proof.detail("degree", map.degree()).detail("points", points.len()))
+    }
+}
+
+fn read_points(written: &[Vec<Number>], n: usize, context: &Context) -> Checked<Vec<Vec<RBig>>> {
+    require!(written.len() >= 2, "two or more points are needed, not {}", written.len());
+    let mut points = Vec::new();
+    for (index, point) in written.iter().enumerate() {
+        require!(point.len() == n, "point {index} has {} coordinates, not {n}", point.len());
+        points.push(point.iter().map(Number::to_rational).collect::<Vec<_>>());
+        context.checkpoint()?;
+    }
+    let mut firsts = HashMap::new();
+    for (index, point) in points.iter().enumerate() {
+        let first = *firsts.entry(point).or_insert(index);
+        require!(first == index, "points {first} and {index} are the same");
+    }
+    Ok(points)
+}
