@@ -24,5 +24,14 @@ pub const EXPONENT_SUM: u64 = 10_000_000;
 /// Bits in the least common multiple of a list's denominators, beyond those of the largest.
 pub const DENOMINATOR_GROWTH_BITS: usize = 1 << 14;
 
-/// Bits in a list's common denominator times the length of the list.
+/// Bits that a list gains when it is put over its common denominator.
 pub const CLEARED_BITS: usize = 1 << 31;
+
+/// Numbers in a list that goes into a polynomial product, such as the heights of a step function.
+pub const COEFFICIENTS: usize = 4_000_000;
+
+/// Bits in one of them, or in their common denominator, once denominators are cleared.
+pub const COEFFICIENT_BITS: usize = 1 << 17;
+
+/// Those bits times the length of the list. A million floats of any sizes below 1 fit.
+pub const POLYNOMIAL_BITS: usize = 1_200_000_000;

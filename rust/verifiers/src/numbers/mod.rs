@@ -2,15 +2,18 @@
 
 mod clear;
 mod integer;
+mod literal;
 mod number;
 mod quadratic;
 mod text;
 
 pub use clear::{Cleared, clear_denominators};
+pub(crate) use clear::{clear_coefficients, size_bits};
 pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig;
 pub(crate) use integer::{Index, Integer};
+pub(crate) use literal::exponent_size;
 pub use number::Number;
-pub(crate) use number::{NumberVisitor, exponent_size, power_of_ten};
+pub(crate) use number::{NumberVisitor, power_of_ten};
 pub use quadratic::{Quadratic, QuadraticRing};
 pub use text::{Rounding, abridged, exact_text, rounded_text};

@@ -8,8 +8,8 @@ use std::str::FromStr;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer};
 
+use super::literal::parse;
 use super::{IBig, RBig, UBig, abridged, exact_text};
-use crate::limits;
 
 /// An integer, `p/q`, or a decimal with an optional exponent. Short ones need no allocation.
 ///
@@ -86,84 +86,6 @@ impl fmt::Display for Number {
     }
 }
 
-/// A run of ASCII digits.
-struct Digits<'a> {
-    text: &'a str,
-    /// The number that these digits make when appended to the seed, modulo 2^64.
-    wrapped: u64,
-}
-
-#[inline(always)]
-fn take_digits<'a>(rest: &mut &'a str, seed: u64) -> Digits<'a> {
-    let (mut wrapped, mut length) = (seed, 0);
-    for digit in rest.bytes().take_while(u8::is_ascii_digit) {
-        wrapped = wrapped.wrapping_mul(10).wrapping_add(u64::from(digit & 15));
-        length += 1;
-    }
-    let text;
-    (text, *rest) = rest.split_at(length);
-    Digits { text, wrapped }
-}
-
-#[inline(always)]
-fn take(rest: &mut &str, symbol: u8) -> bool {
-    let found = rest.as_bytes().first() == Some(&symbol);
-    *rest = &rest[usize::from(found)..];
-    found
-}
-
-/// Whether the text starts with a minus sign; takes either sign.
-#[inline(always)]
-fn take_sign(rest: &mut &str) -> bool {
-    !take(rest, b'+') && take(rest, b'-')
-}
-
-fn parse_digits(digits: &str, negative: bool) -> Option<IBig> {
-    let size = IBig::from(UBig::from_str_radix(digits, 10).ok()?);
-    Some(if negative { -size } else { size })
-}
-
-/// The size of the exponent that ends `text`, saturated; 0 if there is none.
-pub(crate) fn exponent_size(text: &str) -> u64 {
-    if !text.bytes().fold(false, |any, byte| any | (byte | 32 == b'e')) {
-        return 0;
-    }
-    let mut rest = text.rsplit(['e', 'E']).next().unwrap_or_default();
-    take_sign(&mut rest);
-    let digits = take_digits(&mut rest, 0).text;
-    if digits.is_empty() { 0 } else { digits.parse().unwrap_or(u64::MAX) }
-}
-
-fn parse(mut rest: &str) -> Option<Number> {
-    let negative = take_sign(&mut rest);
-    let whole = take_digits(&mut rest, 0);
-    if take(&mut rest, b'/') {
-        let denominator = take_digits(&mut rest, 0).text.parse::<UBig>().ok()?;
-        let parts = (parse_digits(whole.text, negative)?, denominator);
-        return (rest.is_empty() && !parts.1.is_zero()).then(|| Number::Fraction(Box::new(parts)));
-    }
-    take(&mut rest, b'.');
-    let fraction = take_digits(&mut rest, whole.wrapped);
-    let written_exponent = match rest.strip_prefix(['e', 'E']) {
-        Some(exponent) => exponent.parse::<i32>().ok()?,
-        None => rest.is_empty().then_some(0)?,
-    };
-    let length = whole.text.len() + fraction.text.len();
-    if length == 0 || u64::from(written_exponent.unsigned_abs()) > limits::EXPONENT {
-        return None;
-    }
-    let exponent = written_exponent.checked_sub(fraction.text.len().try_into().ok()?)?;
-    let leading_zeros =
-        || whole.text.bytes().chain(fraction.text.bytes()).take_while(|&d| d == b'0');
-    if length <= 18 || length - leading_zeros().count() <= 18 {
-        let size = fraction.wrapped as i64;
-        let exponent = if size == 0 { 0 } else { exponent };
-        return Some(Number::Decimal { digits: if negative { -size } else { size }, exponent });
-    }
-    let digits = parse_digits(&[whole.text, fraction.text].concat(), negative)?;
-    Some(Number::LongDecimal { digits: Box::new(digits), exponent })
-}
-
 impl FromStr for Number {
     type Err = String;
 
@@ -218,40 +140,5 @@ impl JsonSchema for Number {
             "type": ["number", "string"],
             "pattern": r"^[+-]?([0-9]+/[0-9]+|([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)$",
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_form_is_read_exactly() {
-        for (text, value) in [
-            ("0.1", "1/10"),
-            ("-7.2e-05", "-9/125000"),
-            ("+12E2", "1200"),
-            ("-6/4", "-3/2"),
-            (".5", "1/2"),
-            ("5.", "5"),
-            ("-0.0e-9", "0"),
-            ("999999999999999999", "999999999999999999"),
-            ("9223372036854775808", "9223372036854775808"),
-            ("18446744073709551617", "18446744073709551617"),
-            ("-0.0000999999999999999999", "-999999999999999999/10000000000000000000000"),
-            ("0.00009999999999999999999", "9999999999999999999/100000000000000000000000"),
-        ] {
-            let number: Number = text.parse().unwrap();
-            assert_eq!(number.to_rational(), value.parse().unwrap(), "{text}");
-        }
-    }
-
-    #[test]
-    fn nothing_else_is_a_number() {
-        let texts =
-            "|-|.|e5|1e|1e+|1/0|1/-2|1/|/2|1.5/2|1/2e3|--1|-+1| 1|1 |1_0|0x1|NaN|１|1,5|1..2";
-        for text in texts.split('|').chain(["1e10001", "1e--1", "1.2.3"]) {
-            assert!(text.parse::<Number>().is_err(), "{text:?}");
-        }
     }
 }

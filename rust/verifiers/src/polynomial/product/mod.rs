@@ -12,7 +12,7 @@ mod transform;
 use dashu_int::Sign;
 use pulp::Arch;
 
-use crate::numbers::{IBig, UBig};
+use crate::numbers::{IBig, UBig, size_bits};
 use crate::verdict::limit;
 use crate::{Checked, Context};
 use digits::{Digits, Limbs};
@@ -149,9 +149,7 @@ impl<'a> Factor<'a> {
         // The squares so far sum to at most weight·4^bits/2^64. Each step rounds up.
         let (mut bits, mut weight) = (0, 1_u128);
         for term in terms {
-            let words = term.as_sign_words().1;
-            let length =
-                words.last().map_or(0, |top| 64 * words.len() - top.leading_zeros() as usize);
+            let length = size_bits(term);
             if length > bits {
                 weight = (weight >> (2 * (length - bits)).min(64)) + 1;
                 bits = length;
