@@ -1,18 +1,67 @@
-//! Not built yet: every certificate of this kind is undecided.
+//! `overlap-upper`: a step function bounds Erdős's minimum overlap constant from above.
+//!
+//! For measurable f: [−1, 1] → [0, 1] with ∫f = 1, let g = 1 − f on [−1, 1], and let both vanish
+//! elsewhere. μ is the infimum over f of the maximum of C(x) = ∫ f(t)·g(t + x) dt.
+//!
+//! **Theorem.** If 0 ≤ f_i ≤ 1 for i in 0..n, n ≥ 1 and Σ f_i = n/2, then
+//! μ ≤ (2/n)·max_k Σ_i f_i·(1 − f_(i+k)), where i and i + k both run over 0..n.
+//!
+//! *Proof.* Let f be f_i on the i-th of n cells of width h = 2/n, so ∫f = 1. Cell i of f and cell
+//! j of g add to C a tent of height h·f_i·(1 − f_j) with its top at (j − i)·h and its feet h to
+//! either side. So C is linear between multiples of h, and C(kh) is h times the k-th sum. ∎
+//!
+//! The sums are the coefficients of one product: that of g with f reversed.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::Kind;
-use crate::bound::UpperClaim;
-use crate::verdict::Proof;
-use crate::{Checked, Context, Refusal};
+use crate::bound::{Bound, UpperClaim};
+use crate::numbers::{Cleared, IBig, Number, RBig, abridged, clear_coefficients, exact_text};
+use crate::polynomial::product::Product;
+use crate::verdict::{Proof, require};
+use crate::{Checked, Context};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub(crate) struct Witness {
+    /// The heights on equal cells of [-1, 1].
+    values: Vec<Number>,
+}
 
 pub(crate) struct OverlapUpper;
 
 impl Kind for OverlapUpper {
     const NAME: &'static str = "overlap-upper";
     type Claim = UpperClaim;
-    type Witness = UpperClaim;
+    type Witness = Witness;
 
-    fn check(_: &UpperClaim, _: &UpperClaim, _: &Context) -> Checked<Proof> {
-        Err(Refusal::undecided("this kind has no verifier yet"))
+    fn check(claim: &UpperClaim, witness: &Witness, context: &Context) -> Checked<Proof> {
+        let n = witness.values.len();
+        require!(n > 0, "there are no values");
+        let Cleared { numerators: mut f, denominator } = clear_coefficients(&witness.values)?;
+        let one = IBig::from(denominator.clone());
+        let g: Vec<IBig> = f.iter().map(|height| &one - height).collect();
+        for (step, value) in witness.values.iter().enumerate() {
+            let inside = f[step] >= IBig::ZERO && g[step] >= IBig::ZERO;
+            require!(inside, "value {step} is {value}, outside [0, 1]");
+        }
+        let excess = 2_u8 * f.iter().sum::<IBig>() - n * &one;
+        require!(
+            excess.is_zero(),
+            "the values must sum to n/2 = {} exactly, and the sum is off by {}",
+            exact_text(&RBig::from_parts(n.into(), 2_u8.into())),
+            abridged(&exact_text(&RBig::from_parts(excess, 2_u8 * denominator))),
+        );
+
+        f.reverse();
+        let (place, largest) = Product::new(&f, &g, context)?.maximum();
+        let shift = place as i64 - (n as i64 - 1);
+        let overlap = RBig::from_parts(2 * largest, n * denominator.sqr());
+        let quantity = format!("the overlap at a shift of {shift} steps");
+        let proof = Bound::upper(&quantity, overlap, &claim.upper_bound)?
+            .proof(|bound| format!("the minimum overlap constant satisfies mu <= {bound}"));
+        Ok(proof.detail("steps", n).detail("shift", shift))
     }
 }
