@@ -30,7 +30,10 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
     for name in [chosen] if chosen else _COMMANDS:
         module_name, summary = _COMMANDS[name]
         command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            conflict_handler="resolve",
         )
         if chosen:
             module = __import__(f"{__name__}.{module_name}", fromlist=["run"])

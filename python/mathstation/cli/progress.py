@@ -18,11 +18,11 @@ _SECONDS_BETWEEN_LINES = 2.0
 class progress_bar:
     """A context manager that yields a callback, which takes the fraction done.
 
-    A terminal gets a bar that vanishes at the end; a log gets a line now and then.
+    A terminal gets a bar that vanishes at the end; a log gets `lines` now and then.
     """
 
-    def __init__(self, label: str) -> None:
-        self._label = label
+    def __init__(self, label: str, *, lines: bool = True) -> None:
+        self._label, self._lines = label, lines
         self._bar: Progress | None = None
         self._due = time.monotonic() + (
             _QUIET_SECONDS if sys.stderr.isatty() else _SECONDS_BETWEEN_LINES
@@ -42,7 +42,7 @@ class progress_bar:
         if sys.stderr.isatty():
             self._bar = self._bar or self._start_bar()
             self._bar.update(self._bar.task_ids[0], completed=fraction)
-        else:
+        elif self._lines:
             print(f"{self._label}: {fraction:.0%}", file=sys.stderr, flush=True)
             self._due = now + _SECONDS_BETWEEN_LINES
 

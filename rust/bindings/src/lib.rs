@@ -2,6 +2,7 @@
 
 mod encode;
 mod real;
+mod search;
 mod verify;
 
 use pyo3::prelude::*;
@@ -11,5 +12,6 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(encode::encode, module)?)?;
     real::register(module)?;
+    search::register(module)?;
     verify::register(module)
 }

@@ -24,4 +24,4 @@ def comparisons(verdicts: Iterable[tuple[str, Verdict]]) -> Iterator[str]:
         if differences:
             yield f"{first} and {second} are not isometric: {', '.join(differences)}"
         else:
-            yield f"{first} and {second} share these invariants, which does not prove them isometric"
+            yield f"{first} and {second} share these invariants; that does not prove isometry"

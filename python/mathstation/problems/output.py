@@ -1,0 +1,50 @@
+"""The file that a verified certificate goes to. Nothing of value in it is ever overwritten."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mathstation.problems import ProblemError, records
+from mathstation.problems.storage import write_atomically
+from mathstation.verifiers import Verdict, verify
+
+
+class Output:
+    def __init__(self, path: Path, kind: str) -> None:
+        """Raises at once if the file holds anything but a certificate of this kind."""
+        self._path, self._kind = path, kind
+        self._known: tuple[bytes, Verdict] | None = None
+        if path.is_dir():
+            raise ProblemError(f"cannot write {path}: it is a directory")
+        self.held()
+
+    def held(self) -> Verdict | None:
+        """The valid result now in the file, if there is one. Another run may have changed it."""
+        try:
+            data = self._path.read_bytes() if self._path.is_file() else b""
+        except OSError as error:
+            raise ProblemError(f"cannot read {self._path}: {error.strerror}") from None
+        if not data.strip():
+            return None
+        if self._known is None or self._known[0] != data:
+            self._known = data, verify(data)
+        verdict = self._known[1]
+        if verdict.kind != self._kind:
+            raise self._refusal(f"is not a certificate of kind {self._kind}")
+        if not verdict.valid:
+            raise self._refusal(f"is {verdict}")
+        return verdict
+
+    def offer(self, data: bytes, verdict: Verdict) -> bool:
+        """Writes a valid certificate unless the file has as good a one. Returns whether it did."""
+        held = self.held()
+        if held and records.track(held) != records.track(verdict):
+            raise self._refusal(f"holds a result on another problem ({held.statement})")
+        if held and not records.improves(verdict, held):
+            return False
+        write_atomically(self._path, data)
+        self._known = data, verdict
+        return True
+
+    def _refusal(self, cause: str) -> ProblemError:
+        return ProblemError(f"{self._path} {cause}; remove it or name another output")
