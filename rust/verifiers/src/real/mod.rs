@@ -22,3 +22,4 @@ mod series;
 pub use elementary::pi_bounds;
 pub use enclosure::Enclosure;
 pub use phasor::Phasor;
+pub(crate) use phasor::dot;

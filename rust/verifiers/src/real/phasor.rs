@@ -1,4 +1,4 @@
-//! Cosine and sine in one word each, with a proved error.
+//! Fixed point in single words, for inner loops: cosine and sine with a proved error.
 
 use std::ops::Mul;
 
@@ -21,6 +21,13 @@ pub struct Phasor {
 #[inline(always)]
 fn times(a: i64, b: i64) -> i64 {
     (i128::from(a).wrapping_mul(i128::from(b)) >> Phasor::SCALE) as i64
+}
+
+/// The sum of the products, as far as the shorter list goes. The caller must know that it fits.
+#[inline(always)]
+pub(crate) fn dot(left: &[i64], right: &[i64]) -> i128 {
+    let products = left.iter().zip(right).map(|(&a, &b)| i128::from(a).wrapping_mul(b.into()));
+    products.fold(0, i128::wrapping_add)
 }
 
 impl Phasor {
