@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use dashu_int::Sign;
 use pulp::{Arch, Simd, WithSimd};
 
-use super::field::{Field, Prime};
+use super::field::{Field, Prime, ROUNDER};
 use super::transform::{LEAST_LENGTH, MOST_LANES, convolve};
 use crate::numbers::{IBig, UBig};
 use crate::{Checked, Context};
@@ -64,11 +64,15 @@ impl Limbs {
 
     #[inline(always)]
     pub fn set(&mut self, index: usize, sign: Sign, words: &[u64]) {
-        let word = |place: usize| u128::from(words.get(place).copied().unwrap_or(0));
-        for (plane, bit) in self.planes.iter_mut().zip((0..64 * words.len()).step_by(LIMB_BITS)) {
-            let window = (word(bit / 64 + 1) << 64 | word(bit / 64)) >> (bit % 64);
-            let limb = window as i64 & ((1 << LIMB_BITS) - 1);
-            plane[index] = if sign == Sign::Negative { -limb } else { limb } as f64;
+        let sign = if sign == Sign::Negative { -1.0 } else { 1.0 };
+        let word = |place: usize| words.get(place).copied().unwrap_or(0);
+        // Three words make four limbs.
+        for (group, planes) in self.planes.chunks_mut(4).enumerate() {
+            let (a, b, c) = (word(3 * group), word(3 * group + 1), word(3 * group + 2));
+            let limbs = [a, a >> 48 | b << 16, b >> 32 | c << 32, c >> 16];
+            for (place, plane) in planes.iter_mut().enumerate() {
+                plane[index] = sign * (limbs[place] as i64 & ((1 << LIMB_BITS) - 1)) as f64;
+            }
         }
     }
 
@@ -226,31 +230,54 @@ impl Digits {
         IBig::from_parts(sign, UBig::from_words(scratch))
     }
 
-    /// Σ c_k·(2c_k + c_(k+1)). It is bilinear in the digits, so no c_k is ever put together.
+    /// Half of Σ c_k·(c_(k−1) + 4c_k + c_(k+1)). That form is symmetric and bilinear, so it is
+    /// taken on each pair of planes, and no c_k is ever put together.
     pub fn energy(&self, context: &Context) -> Checked<IBig> {
         let count = self.planes.len();
-        let mut sums = vec![0_i128; count * count];
-        let mut batches = vec![[0_i64; BATCH + 1]; count];
+        let mut sums = vec![vec![0_i128; count]; count];
+        // Each batch has one more digit on either side.
+        let mut batches = vec![[0_i64; BATCH + 2]; count];
         for start in (0..self.length).step_by(BATCH) {
             context.progress(start as f64 / self.length as f64)?;
             for (batch, plane) in batches.iter_mut().zip(&self.planes) {
-                batch.fill(0);
-                batch.iter_mut().zip(&plane[start..self.length]).for_each(|(a, b)| *a = *b as i64);
+                let digits = &plane[start..self.length.min(start + BATCH + 1)];
+                batch[0] = batch[BATCH];
+                for (place, &digit) in digits.iter().enumerate() {
+                    batch[place + 1] = to_integer(digit);
+                }
+                batch[digits.len() + 1..].fill(0);
             }
-            // Digits are below 2^48 and there are at most 2^28, so sums stay below 2^126.
-            for (right, sums) in batches.iter().zip(sums.chunks_mut(count)) {
-                let weights: [i64; BATCH] =
-                    std::array::from_fn(|k| (right[k] << 1).wrapping_add(right[k + 1]));
-                for (left, sum) in batches.iter().zip(sums) {
-                    let terms = left.iter().zip(&weights);
-                    let terms = terms.map(|(&a, &b)| i128::from(a).wrapping_mul(b.into()));
-                    *sum = terms.fold(*sum, i128::wrapping_add);
+            // Digits are below 2^48 and there are at most 2^28, so sums stay below 6·2^124.
+            let (mut weights, used) = ([0; BATCH], BATCH.min(self.length - start));
+            for (row, right) in batches.iter().enumerate() {
+                for k in 0..used {
+                    weights[k] =
+                        (right[k + 1] << 2).wrapping_add(right[k]).wrapping_add(right[k + 2]);
+                }
+                for (left, sum) in batches[..=row].iter().zip(&mut sums[row]) {
+                    *sum = sum.wrapping_add(dot(&left[1..=used], &weights[..used]));
                 }
             }
         }
-        let rows = sums.chunks(count).map(|row| positional(row.iter().map(|&sum| sum.into())));
-        Ok(positional(rows))
+        let row = |i: usize| positional((0..count).map(|j| sums[i.max(j)][i.min(j)].into()));
+        Ok(positional((0..count).map(row)) >> 1)
     }
+}
+
+/// An integer below 2^51 in size. Unlike a cast, this is cheap in vectors.
+#[inline(always)]
+fn to_integer(digit: f64) -> i64 {
+    (digit + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64
+}
+
+/// The caller bounds the sum.
+#[inline(always)]
+fn dot(a: &[i64], b: &[i64]) -> i128 {
+    let mut sum = 0_i128;
+    for k in 0..a.len().min(b.len()) {
+        sum = sum.wrapping_add(i128::from(a[k]).wrapping_mul(b[k].into()));
+    }
+    sum
 }
 
 /// d_0 + p_0·(d_1 + p_1·(d_2 + …)) for any integers d_i.

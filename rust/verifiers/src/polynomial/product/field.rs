@@ -18,7 +18,7 @@ const DEFICITS: [u16; 48] = [
 pub const MOST_PRIMES: usize = DEFICITS.len();
 
 /// Adding this to a number below 2^51 in size rounds it to an integer.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
+pub const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 /// How many primes it takes for their product to exceed 2^`bits`.
 pub fn primes_for(bits: usize) -> usize {
@@ -40,7 +40,7 @@ impl Prime {
         (u128::from(a) * u128::from(b) % u128::from(self.0)) as u64
     }
 
-    fn power(self, base: u64, exponent: u64) -> u64 {
+    pub fn power(self, base: u64, exponent: u64) -> u64 {
         (0..u64::BITS - exponent.leading_zeros()).rev().fold(1, |power, bit| {
             let square = self.times(power, power);
             if exponent >> bit & 1 == 1 { self.times(square, base) } else { square }

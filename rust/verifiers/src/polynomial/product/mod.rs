@@ -146,17 +146,17 @@ struct Factor<'a> {
 
 impl<'a> Factor<'a> {
     fn new(terms: &'a [IBig]) -> Self {
-        // The squares so far sum to at most weight·4^bits/2^64. Each step rounds up.
+        // The squares so far sum to at most weight·4^bits/2^62. Each step rounds up.
         let (mut bits, mut weight) = (0, 1_u128);
         for term in terms {
             let length = size_bits(term);
             if length > bits {
-                weight = (weight >> (2 * (length - bits)).min(64)) + 1;
+                weight = (weight >> (2 * (length - bits)).min(62)) + 1;
                 bits = length;
             }
-            weight += 1 << 64_usize.saturating_sub(2 * (bits - length));
+            weight += u128::from(1_u64 << (62 - 2 * (bits - length).min(31)));
         }
-        let square_norm_bits = (2 * bits + weight.ilog2() as usize + 1).saturating_sub(64);
+        let square_norm_bits = (2 * bits + weight.ilog2() as usize + 1).saturating_sub(62);
         Factor { terms, bits, square_norm_bits }
     }
 }
@@ -186,10 +186,12 @@ impl Layout {
         let cut = |factor: Factor| {
             let (length, bits) = shape(factor);
             let mut limbs = Limbs::zeros(length, bits);
-            for (term, place) in factor.terms.iter().zip((0..).step_by(self.stride)) {
-                let (sign, words) = term.as_sign_words();
-                for (piece, place) in words.chunks(self.piece_words).zip(place..) {
+            for (index, term) in factor.terms.iter().enumerate() {
+                let ((sign, mut words), mut place) = (term.as_sign_words(), index * self.stride);
+                while !words.is_empty() {
+                    let (piece, rest) = words.split_at(self.piece_words.min(words.len()));
                     limbs.set(place, sign, piece);
+                    (words, place) = (rest, place + 1);
                 }
             }
             context.checkpoint().map(|()| limbs)

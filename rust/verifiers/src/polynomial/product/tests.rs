@@ -67,6 +67,14 @@ fn the_largest_coefficients_do_not_wrap() {
     }
 }
 
+#[test]
+fn products_that_end_near_the_edge_of_a_batch() {
+    let a: Vec<IBig> = (0..1020_i64).map(|k| IBig::from(k * k % 1009 - 400).pow(5)).collect();
+    for length in [502, 503, 504, 505, 1015, 1016] {
+        assert_agrees(&a[..length], &a[..10]);
+    }
+}
+
 /// Too long for the definition, so both sides are evaluated modulo an unrelated prime.
 #[test]
 fn long_products_have_the_right_values() {

@@ -32,10 +32,12 @@ pub fn convolve<S: Simd>(
     assert!(a.len().is_power_of_two() && a.len() >= LEAST_LENGTH && S::F64_LANES <= MOST_LANES);
     let (a, mut b) = (S::as_mut_simd_f64s(a).0, b.map(|b| S::as_mut_simd_f64s(b).0));
     let length = a.len();
-    let root = field.prime.root(length);
+    let (prime, order) = (field.prime, length as u64);
+    let root = prime.root(length);
     let roots = root_table(field, root, length / 2);
-    let inverse_roots = root_table(field, field.prime.inverse(root), length / 2);
-    let scale = field.constant(field.prime.inverse(length as u64));
+    let inverse_roots = root_table(field, prime.power(root, order - 1), length / 2);
+    // The inverse of the length, which divides p − 1.
+    let scale = field.constant(prime.0 - (prime.0 - 1) / order);
     let (steps, odd_level) = (length.ilog2() / 2, length.ilog2() % 2 == 1);
     let chunk = CHUNK.min(1 << (2 * steps));
 
@@ -49,7 +51,7 @@ pub fn convolve<S: Simd>(
     for start in (0..length).step_by(chunk) {
         let end = start + chunk;
         for size in (1..=steps).rev().map(|step| 1 << (2 * step)) {
-            if start % size == 0 {
+            if start.is_multiple_of(size) {
                 let blocks = start..start + chunk.max(size);
                 split(field, &mut a[blocks.clone()], size, start / size, &roots);
                 if let Some(b) = &mut b {
@@ -60,7 +62,7 @@ pub fn convolve<S: Simd>(
         let other = b.as_ref().map(|b| &b[start..end]);
         multiply_leaves(field, &mut a[start..end], other, &roots[start / 2..], scale);
         for size in (1..=steps).map(|step| 1 << (2 * step)) {
-            if end % size == 0 {
+            if end.is_multiple_of(size) {
                 let first = end - chunk.max(size);
                 join(field, &mut a[first..end], size, first / size, &inverse_roots);
             }
@@ -103,11 +105,11 @@ fn halve<S: Simd>(field: Field<S>, values: &mut [S::f64s]) {
 }
 
 #[inline(always)]
-fn quarters<T>(block: &mut [T]) -> impl Iterator<Item = ((&mut T, &mut T), (&mut T, &mut T))> {
-    let quarter = block.len() / 4;
-    let (low, high) = block.split_at_mut(2 * quarter);
-    let ((x0, x1), (x2, x3)) = (low.split_at_mut(quarter), high.split_at_mut(quarter));
-    x0.iter_mut().zip(x1).zip(x2.iter_mut().zip(x3))
+fn quarters<T>(block: &mut [T], quarter: usize) -> [&mut [T]; 4] {
+    let (x0, rest) = block.split_at_mut(quarter);
+    let (x1, rest) = rest.split_at_mut(quarter);
+    let (x2, rest) = rest.split_at_mut(quarter);
+    [x0, x1, x2, &mut rest[..quarter]]
 }
 
 /// The r of a block and of its two halves.
@@ -126,13 +128,14 @@ fn split<S: Simd>(
     first: usize,
     roots: &[f64],
 ) {
-    for (block, index) in blocks.chunks_mut(size).zip(first..) {
-        let [whole, low, high] = roots_of(field.simd, roots, index);
-        for ((x0, x1), (x2, x3)) in quarters(block) {
-            let (y0, y2) = field.butterfly(field.reduce(*x0), field.multiply(*x2, whole)); // 1.5
-            let (y1, y3) = field.butterfly(*x1, field.multiply(*x3, whole)); // 4
-            (*x0, *x1) = field.butterfly(y0, field.multiply(y1, low));
-            (*x2, *x3) = field.butterfly(y2, field.multiply(y3, high));
+    for (index, block) in blocks.chunks_mut(size).enumerate() {
+        let [whole, low, high] = roots_of(field.simd, roots, first + index);
+        let [x0, x1, x2, x3] = quarters(block, size / 4);
+        for k in 0..size / 4 {
+            let (y0, y2) = field.butterfly(field.reduce(x0[k]), field.multiply(x2[k], whole)); // 1.5
+            let (y1, y3) = field.butterfly(x1[k], field.multiply(x3[k], whole)); // 4
+            (x0[k], x1[k]) = field.butterfly(y0, field.multiply(y1, low));
+            (x2[k], x3[k]) = field.butterfly(y2, field.multiply(y3, high));
         }
     }
 }
@@ -146,14 +149,16 @@ fn join<S: Simd>(
     first: usize,
     roots: &[f64],
 ) {
-    for (block, index) in blocks.chunks_mut(size).zip(first..) {
-        let [whole, low, high] = roots_of(field.simd, roots, index);
-        for ((x0, x1), (x2, x3)) in quarters(block) {
-            let ((y0, y1), (y2, y3)) = (field.butterfly(*x0, *x1), field.butterfly(*x2, *x3)); // 3
+    for (index, block) in blocks.chunks_mut(size).enumerate() {
+        let [whole, low, high] = roots_of(field.simd, roots, first + index);
+        let [x0, x1, x2, x3] = quarters(block, size / 4);
+        for k in 0..size / 4 {
+            let ((y0, y1), (y2, y3)) =
+                (field.butterfly(x0[k], x1[k]), field.butterfly(x2[k], x3[k])); // 3
             let (y1, y3) = (field.multiply(y1, low), field.multiply(y3, high)); // 1/2 + 1.5/7
             let ((z0, z2), (z1, z3)) = (field.butterfly(y0, y2), field.butterfly(y1, y3)); // 6, 1.5
-            (*x0, *x1) = (field.reduce(z0), z1);
-            (*x2, *x3) = (field.multiply(z2, whole), field.multiply(z3, whole));
+            (x0[k], x1[k]) = (field.reduce(z0), z1);
+            (x2[k], x3[k]) = (field.multiply(z2, whole), field.multiply(z3, whole));
         }
     }
 }
