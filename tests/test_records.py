@@ -62,7 +62,7 @@ def test_no_listed_lower_bound_is_above_a_listed_upper_bound(kind):
         (valid("hardy-littlewood", "1.5676"), "contradiction", "Melas"),
         (valid("hardy-littlewood", "1.97", alpha="1/3"), "behind", "2 (the Station"),
         (valid("difference-basis", "129600/49109"), "matches", "AlphaEvolve"),
-        (valid("jacobian", -6, dimension=3), "matches", "dimension 3 (Alpoge"),
+        (valid("jacobian", 3, dimension=3), "matches", "3 (Alpoge"),
         (valid("ovals", "0." + "9" * 5000), "ahead", "would refute"),
         (valid("sidorenko", "1.01", pattern=[[0]]), "behind", "constant graphon"),
         (
@@ -92,9 +92,7 @@ def test_values_compare_only_on_one_track():
     assert not records.improves(valid("kissing", 6, dimension=3), valid("kissing", 5, dimension=2))
     assert records.improves(valid("overlap-upper", "0.39"), valid("overlap-upper", "2/5"))
     assert not records.improves(valid("overlap-upper", "0.4"), valid("overlap-upper", "2/5"))
-    assert not records.improves(
-        valid("jacobian", -6, dimension=3), valid("jacobian", -2, dimension=3)
-    )
+    assert records.improves(valid("jacobian", 3, dimension=3), valid("jacobian", 4, dimension=4))
     plain, centred = valid("hardy-littlewood", 1), valid("hardy-littlewood", 1, alpha="0")
     assert records.track(plain) == records.track(centred)
 

@@ -44,8 +44,8 @@ def _summary(kind: str, problem: dict[str, Any]) -> Iterator[str]:
 
 def _page(problem: dict[str, Any]) -> Iterator[str]:
     yield _wrapped(problem["statement"])
-    better = f"; {'larger' if problem['goal'] == 'max' else 'smaller'} is better"
-    yield f"\nValue: {problem['value']}{'' if 'ranked_by' in problem else better}."
+    better = "larger" if problem["goal"] == "max" else "smaller"
+    yield f"\nValue: {problem['value']}; {better} is better."
     yield "\nParameters:" if problem["parameters"] else "\nParameters: none."
     for name, meaning in problem["parameters"].items():
         yield f"  {name}: {meaning}"

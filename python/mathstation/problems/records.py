@@ -71,9 +71,7 @@ def goal(kind: str) -> Literal["max", "min"]:
 def track(verdict: Verdict) -> Hashable:
     """Equal for two valid verdicts exactly when their values can be compared."""
     entry = problem(str(verdict.kind))
-    # A determinant is no better for being larger, so it compares only with itself.
-    unranked = (verdict.value,) if "ranked_by" in entry else ()
-    return (verdict.kind, *_parameters(entry, verdict.details).values(), *unranked)
+    return (verdict.kind, *_parameters(entry, verdict.details).values())
 
 
 def improves(new: Verdict, old: Verdict) -> bool:
@@ -106,7 +104,7 @@ def compare(verdict: Verdict) -> Comparison | None:
     if not verdict.valid or verdict.kind not in _DATA["kinds"]:
         return None
     entry = problem(verdict.kind)
-    value = str(verdict.details[entry["ranked_by"]] if "ranked_by" in entry else verdict.value)
+    value = str(verdict.value)
     sign, own_side = (1, "lower") if entry["goal"] == "max" else (-1, "upper")
     records = listed(verdict.kind, verdict.details)
     results = [record for record in records if record["side"] == own_side]
@@ -124,7 +122,6 @@ def compare(verdict: Verdict) -> Comparison | None:
             best = record
     proved = [limit for limit in limits if limit["status"] == "published"]
     reached = next((limit for limit in proved if _order(value, limit["value"]) == 0), None)
-    label = f"{entry['ranked_by']} " if "ranked_by" in entry else ""
     if best is None:
         if reached is None:
             return None
@@ -134,17 +131,17 @@ def compare(verdict: Verdict) -> Comparison | None:
     standing = sign * _standing(value, best["value"])
     if standing > 0:
         text = (
-            f"better than the best listed result, {label}{_cited(best)}; "
+            f"better than the best listed result, {_cited(best)}; "
             f"the list is of {AS_OF}, so look for newer work"
         )
         return Comparison("ahead", text, best)
     if standing == 0:
         rounded = "" if _order(value, best["value"]) == 0 else " to its published digits"
-        text = f"matches the best listed result{rounded}, {label}{_cited(best)}"
+        text = f"matches the best listed result{rounded}, {_cited(best)}"
         if reached is None:
             return Comparison("matches", text, best)
         return Comparison("optimal", f"{text}, which is optimal", best)
-    text = f"short of the best listed result, {label}{_cited(best)}"
+    text = f"short of the best listed result, {_cited(best)}"
     for record in results:
         beside = sign * _standing(value, record["value"])
         if record["who"] == _STATION and beside >= 0:

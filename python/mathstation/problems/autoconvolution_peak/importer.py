@@ -1,0 +1,12 @@
+"""Heights of a step function. A negative one is refused, never clipped."""
+
+from collections.abc import Iterator
+
+from mathstation.problems.reading.document import Document, Proposal
+
+SETTINGS: tuple[str, ...] = ()
+
+
+def propose(document: Document) -> Iterator[Proposal]:
+    heights = document.series("heights", "height", "values", "value", "sequence", "steps", "f", "y")
+    yield Proposal({"heights": heights})

@@ -1,0 +1,171 @@
+"""Vectors of a kissing configuration: exact, interleaved, rounded, or as their Gram matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain
+from math import isqrt
+from typing import Any
+
+from mathstation.problems import ProblemError
+from mathstation.problems.reading.document import Document, Proposal, has_decimals
+from mathstation.problems.reading.numbers import Number, Real, decimal, fraction, is_decimal
+
+SETTINGS = ("dimension", "size", "sqrt", "weights")
+_DIMENSION = ("dimension", "dim", "d")
+_INTERLEAVED = "; if each row interleaves the a and b of a + b*sqrt(r), add --set sqrt=r"
+
+Rows = list[list[Any]]
+
+
+def propose(document: Document) -> Iterator[Proposal]:
+    radicand = _stated_radicand(document)
+    rows = document.rows(_table(document), "vectors")
+    set_here = "weights" in document.settings
+    weights = document.setting("weights") if set_here else document.find("weights")
+    weights = None if weights is None else document.rationals(weights, "weights")
+
+    if any(list in map(type, row) for row in rows):
+        _check_pairs(document, rows, radicand)
+        _check_shape(document, len(rows), len(rows[0]))
+        yield Proposal({"sqrt": radicand, "weights": weights, "vectors": rows})
+        return
+    symbolic = Real in document.check_numbers(rows, "vectors")
+    if radicand is not None and not symbolic and _is_interleaved(document, rows):
+        document.notes.append(f"read each row as a0, b0, a1, b1, ... for a + b*sqrt({radicand})")
+        pairs = [[row[place : place + 2] for place in range(0, len(row), 2)] for row in rows]
+        _check_shape(document, len(rows), len(pairs[0]))
+        yield Proposal({"sqrt": radicand, "weights": weights, "vectors": pairs})
+        return
+    if weights is None and _may_be_gram(document, rows):
+        from mathstation.problems.kissing.recognition import factor_gram
+
+        if gram := factor_gram(_rounded(rows)):
+            _check_shape(document, len(rows), gram[0])
+            document.notes.append(f"read the table as a Gram matrix, of rank {gram[0]}")
+            yield from gram[1]
+            return
+
+    _check_shape(document, len(rows), len(rows[0]))
+    if len(rows[0]) > 2 * len(rows) > 2:
+        document.notes.append("each row is one vector; if the columns are, transpose the table")
+    if symbolic and (in_field := _in_one_field(rows)):
+        yield Proposal({"sqrt": in_field[0], "weights": weights, "vectors": in_field[1]})
+        return
+    changes = ["the entries lie in no one field Q(sqrt(r)), so they were rounded"] * symbolic
+    rows = _rounded(rows) if symbolic else rows
+    yield Proposal({"weights": weights, "vectors": rows}, changes=changes)
+    if has_decimals(*rows):
+        from mathstation.problems.kissing.recognition import recognise
+
+        yield from recognise(rows, radicand, weights)
+        raise ProblemError("no exact configuration was recognised behind these decimals")
+    if len(rows[0]) % 2 == 0 and radicand is None and document.parameter(*_DIMENSION) is None:
+        raise ProblemError(_INTERLEAVED.removeprefix("; "))
+
+
+def _stated_radicand(document: Document) -> int | None:
+    stated = document.parameter("sqrt", "radicand")
+    if stated is None:
+        return None
+    radicand = document.integer(stated, "sqrt")
+    if radicand < 2 or isqrt(radicand) ** 2 == radicand:
+        raise ProblemError(f"sqrt is {radicand}, and must be at least 2 and not a square")
+    return radicand
+
+
+def _table(document: Document) -> Any:
+    """The main object, cut into rows if it is one long list and the dimension is known."""
+    data = document.data("vectors", "points", "coordinates", "centers", "centres", "sphere_centers")
+    stated = document.parameter(*_DIMENSION)
+    if stated is None and isinstance(data, list) and isinstance(data[0], Number):
+        raise ProblemError("found one long list; to cut it into vectors, add --set dimension=D")
+    if not isinstance(data, list) or stated is None or document.integer(stated, "dimension") < 2:
+        return data
+    if all(isinstance(row, list) and len(row) == 1 for row in data):
+        entries = [row[0] for row in data]
+    else:
+        entries = data
+    width = document.integer(stated, "dimension")
+    if not all(isinstance(entry, Number) for entry in entries) or len(entries) % width:
+        return data
+    document.notes.append(f"cut the list into rows of {width}")
+    return [entries[start : start + width] for start in range(0, len(entries), width)]
+
+
+def _check_pairs(document: Document, rows: Rows, radicand: int | None) -> None:
+    pairs = [entry for row in rows for entry in row if isinstance(entry, list)]
+    if set(map(len, pairs)) != {2} or list in map(type, chain.from_iterable(pairs)):
+        raise ProblemError(
+            f"the lists nest too deep for one configuration; if the file holds {len(rows)} of "
+            "them, pick one with --set index=0"
+        )
+    if radicand is None:
+        raise ProblemError(
+            "the entries are pairs; if each is a + b*sqrt(r), add --set sqrt=r, and if the file "
+            "holds several configurations, pick one with --set index=0"
+        )
+    others = [entry for row in rows for entry in row if not isinstance(entry, list)]
+    if Real in document.check_numbers([[*others, *chain.from_iterable(pairs)]], "vectors"):
+        raise ProblemError("the entries mix pairs [a, b] with square roots")
+
+
+def _is_interleaved(document: Document, rows: Rows) -> bool:
+    """With rounded floats, `sqrt` only names the field to look in."""
+    width = len(rows[0])
+    if (stated := document.parameter(*_DIMENSION)) is not None:
+        return width == 2 * document.integer(stated, "dimension")
+    decimals = set(filter(is_decimal, chain.from_iterable(rows)))
+    if any(fraction(entry).denominator > 64 for entry in decimals):
+        return False
+    if width % 2:
+        raise ProblemError(f"sqrt is given, but rows of {width} entries cannot hold pairs a, b")
+    return True
+
+
+def _may_be_gram(document: Document, rows: Rows) -> bool:
+    stated = document.parameter(*_DIMENSION)
+    if stated is not None and document.integer(stated, "dimension") == len(rows):
+        return False
+    return len(rows) == len(rows[0]) > 2
+
+
+def _check_shape(document: Document, size: int, dimension: int) -> None:
+    stated = document.parameter(*_DIMENSION)
+    stated = dimension if stated is None else document.integer(stated, "dimension")
+    advice = ""
+    if 2 * stated == dimension:
+        advice = _INTERLEAVED
+    elif stated == size != dimension:
+        advice = "; if the columns are the vectors, transpose the table"
+    document.expect(dimension, f"the rows have {dimension} entries", *_DIMENSION, advice=advice)
+    # n is the dimension to some authors.
+    count_names = (
+        ("size", "count") if document.parameter("n") == dimension else ("size", "count", "n")
+    )
+    document.expect(size, f"there are {size} rows", *count_names)
+
+
+def _irrationals(rows: Rows) -> list[Real]:
+    """Equal entries are mostly one object, and identities hash faster than values."""
+    return list({id(x): x for row in rows for x in row if isinstance(x, Real)}.values())
+
+
+def _in_one_field(rows: Rows) -> tuple[int, Rows] | None:
+    irrationals = _irrationals(rows)
+    if not all(entry.exact and entry.r == irrationals[0].r for entry in irrationals):
+        return None
+    pairs = {id(entry): [_short(entry.a), _short(entry.b)] for entry in irrationals}
+    return irrationals[0].r, [[pairs.get(id(entry), entry) for entry in row] for row in rows]
+
+
+def _short(value: Fraction) -> int | str | Fraction:
+    if value.denominator == 1:
+        return value.numerator
+    return str(value) if max(map(abs, value.as_integer_ratio())) < 10**18 else value
+
+
+def _rounded(rows: Rows) -> Rows:
+    rounded = {id(entry): decimal(entry.approximate(), 30) for entry in _irrationals(rows)}
+    return [[rounded.get(id(entry), entry) for entry in row] for row in rows] if rounded else rows

@@ -1,0 +1,18 @@
+"""Dual rows, in the layout of the certificate."""
+
+from collections.abc import Iterator
+
+from mathstation.problems import ProblemError
+from mathstation.problems.reading.document import Document, Proposal
+
+SETTINGS: tuple[str, ...] = ()
+
+
+def propose(document: Document) -> Iterator[Proposal]:
+    single = document.find("rows") is None and document.find("interval") is not None
+    rows = [document.mapping()] if single else document.data("rows")
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise ProblemError("expected a list of rows, each with interval, polynomial and atoms")
+    layout = ("interval", "polynomial", "atoms", "kernel")
+    rows = [{name: row[name] for name in layout if row.get(name) is not None} for row in rows]
+    yield Proposal({"rows": [{"atoms": [], **row} for row in document.nested(rows, "rows")]})

@@ -1,0 +1,11 @@
+"""What an imported file may hold. Each limit is checked before the work that it bounds."""
+
+FILE_BYTES = 1 << 28
+ARRAY_ENTRIES = 1 << 25
+"""Entries in the arrays of a NumPy file, counted before they are decompressed."""
+NESTING = 32
+DIGITS = 20_000
+"""Digits in a number that the importer computes with."""
+EXPONENT = 9_999
+PROSE_LINES = 1_000
+"""Lines that are neither data nor comments."""
