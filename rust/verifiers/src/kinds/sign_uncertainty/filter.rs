@@ -138,20 +138,23 @@ impl Row {
 
     /// Becomes c + (α − η·y)·`next` − β·`self`, without its highest power.
     #[inline(always)]
-    fn step<S: Simd>(&mut self, simd: S, next: &Row, factors: [&Lanes; 4]) {
+    fn step<S: Simd>(&mut self, simd: S, next: &Row, [c, alpha, eta, beta]: [&Lanes; 4]) {
+        // The library's own absolute value is not inlined.
+        let unsigned = simd.splat_f64s(f64::from_bits(u64::MAX >> 1));
         for part in 0..S::as_simd_f64s(&self.norm).0.len() {
             let load = |lanes: &Lanes| S::as_simd_f64s(lanes).0[part];
-            let [c, alpha, eta, beta] = factors.map(load);
-            let (mut carried, mut norms) = (simd.neg_f64s(c), [simd.splat_f64s(0.0); 2]);
+            let (alpha, eta, beta) = (load(alpha), load(eta), load(beta));
+            let mut norm = simd.splat_f64s(0.0);
+            let mut carried = simd.sub_f64s(norm, load(c));
             for power in 0..ORDER {
                 let (above, own) = (load(&next.powers[power]), load(&self.powers[power]));
                 let sum = simd.sub_f64s(simd.mul_f64s(alpha, above), simd.mul_f64s(beta, own));
                 let sum = simd.sub_f64s(sum, carried);
                 carried = simd.mul_f64s(eta, above);
-                norms[power % 2] = simd.add_f64s(norms[power % 2], simd.abs_f64s(sum));
+                norm = simd.add_f64s(norm, simd.and_f64s(sum, unsigned));
                 S::as_mut_simd_f64s(&mut self.powers[power]).0[part] = sum;
             }
-            S::as_mut_simd_f64s(&mut self.norm).0[part] = simd.add_f64s(norms[0], norms[1]);
+            S::as_mut_simd_f64s(&mut self.norm).0[part] = norm;
         }
     }
 }
@@ -202,5 +205,51 @@ impl Approximation {
             }
             first
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use dashu_int::ops::Abs;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::model::tests::{scaled_value, series_and_panel};
+    use super::*;
+    use crate::numbers::RBig;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_error_bound_holds_with_and_without_vectors(
+            (coefficients, panel) in series_and_panel(),
+            eighths in 0_u8..=8,
+        ) {
+            let terms = &Filter::new(&coefficients).terms;
+            let [[near, ..], [.., plain]] = [Arch::new(), Arch::Scalar]
+                .map(|arch| arch.dispatch(Clenshaw { terms, panels: [panel; LANES] }));
+            prop_assert_eq!((near.polynomial, near.error), (plain.polynomial, plain.error));
+
+            let exact = |value: f64| RBig::try_from(value).unwrap();
+            let width = exact(panel.right) - exact(panel.left);
+            let t = exact(panel.left) + width * exact(f64::from(eighths) / 8.0);
+            let y = (&t - exact(panel.centre())) / exact(panel.radius());
+            prop_assert!(y.clone().abs() <= RBig::ONE);
+            let value = near.polynomial.iter().rev().fold(RBig::ZERO, |sum, &a| sum * &y + exact(a));
+            let gap = value - scaled_value(&coefficients, panel, 0, &t);
+            prop_assert!(gap.abs() <= exact(near.error));
+        }
+    }
+
+    #[test]
+    fn the_least_value_must_exceed_the_error() {
+        for place in [-1.0, -0.3, 0.0, 0.7, 1.0] {
+            let mut polynomial = [0.0; ORDER];
+            polynomial[..3].copy_from_slice(&[place * place + 1e-9, -2.0 * place, 1.0]);
+            let passes = |error| Approximation { polynomial, error }.is_positive();
+            assert!(passes(0.99e-9));
+            assert!(!passes(1.0001e-9) && !passes(f64::INFINITY) && !passes(f64::NAN));
+        }
     }
 }

@@ -20,9 +20,9 @@ const MODEL_WORK: usize = 1 << 30;
 const EXACT_VALUE_BITS: usize = 1 << 21;
 
 /// A positive multiple of the series is within `error` of `polynomial`(y), for y in [−1, 1].
-pub struct Model {
-    pub polynomial: Vec<IBig>,
-    pub error: IBig,
+struct Model {
+    polynomial: Vec<IBig>,
+    error: IBig,
 }
 
 /// Is Σ `coefficients[j]`·L_2j positive on the part of the panel from `start` on?
@@ -86,10 +86,16 @@ fn vanishes_or_worse(coefficients: &[IBig], t: &RBig, context: &Context) -> Chec
     Ok(sum <= IBig::ZERO)
 }
 
+/// A bound on the bits of every c_k·L_k, from those of the L_k.
+fn largest_term(coefficients: &[IBig], sizes: &[i64]) -> i64 {
+    let terms = coefficients.iter().zip(sizes.iter().step_by(2)).filter(|(c, _)| !c.is_zero());
+    terms.map(|(c, e)| size(c) as i64 + e).max().unwrap_or(0)
+}
+
 impl Model {
     /// The model with `order` terms for t = centre + radius·y, which must stay on the panel.
     /// The largest term of the series is scaled to `bits` bits.
-    pub fn new(
+    fn new(
         coefficients: &[IBig],
         panel: Panel,
         [centre, radius]: [&RBig; 2],
@@ -99,8 +105,7 @@ impl Model {
     ) -> Checked<Model> {
         let degree = 2 * coefficients.len() - 2;
         let sizes = envelope(&[panel], degree + 3).into_flattened();
-        let terms = coefficients.iter().zip(sizes.iter().step_by(2)).filter(|(c, _)| !c.is_zero());
-        let scale = terms.map(|(c, e)| size(c) as i64 + e).max().unwrap_or(0) - bits as i64;
+        let scale = largest_term(coefficients, &sizes) - bits as i64;
         let (first, second) = (centre.denominator(), radius.denominator());
         let q = IBig::from(first * second / first.gcd(second));
         let [centre, radius] = [centre, radius].map(|x| (x * (&q * 2_u8)).into_parts().0);
@@ -133,5 +138,60 @@ impl Model {
             std::mem::swap(&mut next, &mut after);
         }
         Ok(Model { polynomial: next, error })
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::numbers::UBig;
+
+    /// Coefficients of very unequal sizes, and a panel on either side of the last zero.
+    pub fn series_and_panel() -> impl Strategy<Value = (Vec<IBig>, Panel)> {
+        let terms = prop::collection::vec((any::<i32>(), 0_usize..40), 2..40);
+        (terms, 0_usize..20, 0.0..2.0, 0.5..12.0).prop_map(|(terms, decay, place, phase)| {
+            let scaled = |(j, (c, shift))| IBig::from(c) << (shift + decay * (40 - j));
+            let coefficients: Vec<IBig> = terms.into_iter().enumerate().map(scaled).collect();
+            let degree = 2 * coefficients.len() - 2;
+            let left = f64::powi(place, 5) * 4.0 * degree as f64;
+            (coefficients, Panel::starting_at(left, degree, phase))
+        })
+    }
+
+    /// The series at `t`, with its largest term on the panel scaled to `bits` bits.
+    pub fn scaled_value(coefficients: &[IBig], panel: Panel, bits: i64, t: &RBig) -> RBig {
+        let sizes = envelope(&[panel], 2 * coefficients.len()).into_flattened();
+        let (mut sum, mut denominator) = (IBig::ZERO, UBig::ONE);
+        for (j, (coefficient, (_, value))) in coefficients.iter().zip(even_values(t)).enumerate() {
+            let step = if j == 0 { UBig::ONE } else { t.denominator().sqr() * scale_step(j) };
+            (sum, denominator) = (sum * &step + coefficient * value, denominator * step);
+        }
+        let shift = bits - largest_term(coefficients, &sizes);
+        RBig::from_parts(sum << shift.max(0) as usize, denominator << (-shift).max(0) as usize)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_error_bound_holds_at_any_order_and_precision(
+            (coefficients, panel) in series_and_panel(),
+            order in 1_usize..40,
+            bits in 2_usize..100,
+            y in -7_i8..=7,
+        ) {
+            let [left, right] = [panel.left, panel.right].map(|end| RBig::try_from(end).unwrap());
+            let radius = (right - &left) / RBig::from(3);
+            let (centre, y) = (left + &radius, RBig::from(y) / RBig::from(7));
+            let context = Context::default();
+            let model =
+                Model::new(&coefficients, panel, [&centre, &radius], order, bits, &context).unwrap();
+            let near = model.polynomial.iter().rev().fold(RBig::ZERO, |sum, term| sum * &y + term);
+            let exact = scaled_value(&coefficients, panel, bits as i64, &(centre + radius * y));
+            prop_assert!((near - exact).abs() <= model.error.into());
+        }
     }
 }

@@ -11,11 +11,11 @@ use super::{model, require_positive};
 use crate::numbers::{IBig, Number, RBig, UBig, clear_denominators};
 use crate::polynomial::positivity::{Finding, on_ray, size};
 use crate::verdict::{limit, require};
-use crate::{Checked, Context};
+use crate::{Checked, Context, Status};
 
 const MOST_DEGREE: usize = 32_768;
-/// Up to this degree, what the filter leaves is decided in powers of t.
-const EXPANDED_DEGREE: usize = 40;
+/// Up to this degree, P is short enough to be written out in powers of t.
+const EXPANDED_DEGREE: usize = 256;
 /// Panels end below 2 to this power.
 const REACH_BITS: usize = 128;
 /// The number of panels times the degree.
@@ -64,25 +64,27 @@ fn prove_positive(coefficients: &[IBig], threshold: &RBig, context: &Context) ->
     }
     let panels = cover(threshold, &end.into(), degree)?;
     let filter = Filter::new(coefficients);
+    let decide = |panels: &[Panel]| {
+        let runs = panels.chunk_by(|one, next| one.right == next.left);
+        runs.flat_map(|run| run.chunks(2 * MERGED_PANELS)).try_for_each(|run| {
+            let panel = Panel { left: run[0].left, right: run[run.len() - 1].right };
+            let phase = run.len() * PHASE / 2 + 1;
+            require_positive("P", model::decide(coefficients, panel, threshold, phase, context)?)
+        })
+    };
     if degree <= EXPANDED_DEGREE {
-        return match uncleared(&filter, &panels).is_empty() {
-            true => Ok(()),
-            false => prove_expanded(coefficients, threshold, context),
+        // Models are quicker for a few panels. The expansion is exact, and so also settles the
+        // touching zeros that defeat a model.
+        let rest = uncleared(&filter, &panels);
+        return match (rest.len() <= MERGED_PANELS).then(|| decide(&rest)) {
+            Some(Ok(())) => Ok(()),
+            Some(Err(refusal)) if refusal.status() == Status::Invalid => Err(refusal),
+            _ => prove_expanded(coefficients, threshold, context),
         };
     }
     // About a millisecond each.
-    let jobs: Vec<_> = panels.chunks(LANES * (8192 / degree).max(1)).collect();
-    context.map(jobs.len(), |job| {
-        let rest = uncleared(&filter, jobs[job]);
-        let runs = rest.chunk_by(|one, next| one.right == next.left);
-        for run in runs.flat_map(|run| run.chunks(2 * MERGED_PANELS)) {
-            let panel = Panel { left: run[0].left, right: run[run.len() - 1].right };
-            let phase = run.len() * PHASE / 2 + 1;
-            require_positive("P", model::decide(coefficients, panel, threshold, phase, context)?)?;
-        }
-        Ok(())
-    })?;
-    Ok(())
+    let jobs: Vec<_> = panels.chunks(LANES * (16_384 / degree).max(1)).collect();
+    context.map(jobs.len(), |job| decide(&uncleared(&filter, jobs[job]))).map(drop)
 }
 
 /// The halves of panels on which the filter does not prove P positive. On a half it is sharper.

@@ -1,17 +1,20 @@
 //! Decides whether an integer polynomial is positive on an interval or a ray.
 //!
-//! On an interval, a polynomial is a weighted mean of its Bernstein coefficients, and takes the
-//! first and the last at the ends. De Casteljau's averages give those of the two halves, which
-//! close in on the graph. The coefficients are shortened and the averages rounded, always
-//! downwards, so what is proved positive lies below the polynomial. Where that fails, the
-//! polynomial itself is evaluated, and the search starts again with more bits.
+//! The interval is halved until each piece, stretched to [0, 1], has positive Bernstein
+//! coefficients. Along the way coefficients are shortened and tiny top terms dropped, so the
+//! degree falls as the pieces shrink. Both only lower the polynomial, so what is proved positive
+//! lies below it. Where that fails, the polynomial itself is evaluated, and the search starts
+//! again with more bits.
 //!
 //! Coefficients are listed from the constant term up.
+
+mod shift;
 
 use std::cmp::Ordering;
 
 use dashu_int::ops::BitTest;
 
+use self::shift::Shift;
 use crate::numbers::{IBig, RBig, UBig};
 use crate::{Checked, Context};
 
@@ -80,17 +83,16 @@ pub fn on_interval(
         return Ok(Finding::NotPositiveAt(end.clone()));
     }
     let width = right - left;
-    let exact = bernstein(coefficients, left, &width, context)?;
-    let end_size = size(&exact[0]).min(size(&exact[exact.len() - 1]));
+    let whole = stretch(coefficients, left, &width, context)?;
     let (mut work, mut suspect) = (0, left.clone());
     for bits in PRECISIONS {
-        let shortened = exact.iter().map(|coefficient| (coefficient << bits) >> end_size).collect();
-        let Some(piece) = first_doubt(Piece::whole(shortened), &mut work, context)? else {
+        let Some(piece) = first_doubt(&whole, bits, &mut work, context)? else {
             return Ok(Finding::Positive);
         };
-        let [from, to] = piece.ends().map(|end| left + end * &width);
+        let [from, to, beyond] =
+            [0_u8, 1, 2].map(|k| (left + piece.point(k) * &width).min(right.clone()));
         // Bisection never lands on a touching zero such as 1/3, but ends up very close to it.
-        let candidates = [RBig::simplest_in(from.clone(), to.clone()), from.clone(), to];
+        let candidates = [RBig::simplest_in(from.clone(), beyond), from.clone(), to];
         if let Some(point) = candidates.into_iter().find(|at| sign_at(coefficients, at).is_le()) {
             return Ok(Finding::NotPositiveAt(point));
         }
@@ -108,11 +110,11 @@ pub(crate) fn size(value: &IBig) -> usize {
     words.last().map_or(0, |top| (words.len() - 1) * dashu_int::Word::BITS as usize + top.bit_len())
 }
 
-/// A positive multiple of the Bernstein coefficients of p(`left` + `width`·y) on [0, 1].
-fn bernstein(p: &[IBig], left: &RBig, width: &RBig, context: &Context) -> Checked<Vec<IBig>> {
+/// A positive multiple of p(`left` + `width`·y).
+fn stretch(p: &[IBig], left: &RBig, width: &RBig, context: &Context) -> Checked<Vec<IBig>> {
     let degree = p.len() - 1;
     let mut terms = p.to_vec();
-    // With left = a/q and width = b/r, these three steps give (qr)^degree·p((a + (bq/r)·y)/q).
+    // With left = a/q: first q^degree·p(x/q), then x = a + z, then z = q·width·y.
     scale_by_powers(terms.iter_mut().rev(), &left.denominator().clone().into());
     for first in 0..degree {
         context.checkpoint()?;
@@ -121,23 +123,9 @@ fn bernstein(p: &[IBig], left: &RBig, width: &RBig, context: &Context) -> Checke
             terms[i] += carried;
         }
     }
-    let stretch = width * left.denominator();
-    scale_by_powers(terms.iter_mut(), stretch.numerator());
-    scale_by_powers(terms.iter_mut().rev(), &stretch.denominator().clone().into());
-
-    // Coefficient i is the sum over j of binom(i, j)·terms[j]/binom(degree, j).
-    let mut weight: UBig = (1..=degree).map(UBig::from).product();
-    for (j, term) in terms.iter_mut().enumerate() {
-        *term *= &weight;
-        weight = weight * (j + 1) / (degree - j).max(1);
-    }
-    for first in 0..degree {
-        context.checkpoint()?;
-        for i in (first..degree).rev() {
-            let (lower, upper) = terms.split_at_mut(i + 1);
-            upper[0] += &lower[i];
-        }
-    }
+    let slope = width * left.denominator();
+    scale_by_powers(terms.iter_mut(), slope.numerator());
+    scale_by_powers(terms.iter_mut().rev(), &slope.denominator().clone().into());
     Ok(terms)
 }
 
@@ -149,66 +137,72 @@ fn scale_by_powers<'a>(terms: impl Iterator<Item = &'a mut IBig>, base: &IBig) {
     }
 }
 
-/// Lower bounds on the Bernstein coefficients over [index, index + 1]/2^depth.
+/// A polynomial that lies, on [0, 1], below a positive multiple of the part of the whole that is
+/// over [index, index + 1]/2^depth.
 struct Piece {
-    coefficients: Vec<IBig>,
+    terms: Vec<IBig>,
     index: UBig,
     depth: usize,
+    /// The smaller of the values at 0 and at 1.
+    lower_end: IBig,
 }
 
 impl Piece {
-    fn whole(coefficients: Vec<IBig>) -> Piece {
-        Piece { coefficients, index: UBig::ZERO, depth: 0 }
-    }
-
-    fn ends(&self) -> [RBig; 2] {
-        [0_u8, 1].map(|k| RBig::from_parts((&self.index + k).into(), UBig::ONE << self.depth))
-    }
-
-    fn is_positive(&self) -> bool {
-        self.coefficients.iter().all(|coefficient| *coefficient > IBig::ZERO)
-    }
-
-    /// Whether an end value is negative, or small enough for rounding to have a say.
-    fn is_doubtful(&self) -> bool {
-        let count = self.coefficients.len();
-        let rounding = IBig::from(count * (self.depth + 1));
-        self.coefficients[0] <= rounding || self.coefficients[count - 1] <= rounding
-    }
-
-    fn halves(self) -> [Piece; 2] {
-        let mut sums = self.coefficients;
-        let mut left = Vec::with_capacity(sums.len());
-        // After `level` rounds of sums in place of averages, the entries are 2^level too large.
-        for (level, last) in (0..sums.len()).rev().enumerate() {
-            left.push(&sums[0] >> level);
-            for i in 0..last {
-                let (lower, upper) = sums.split_at_mut(i + 1);
-                lower[i] += &upper[0];
-            }
-            sums[last] >>= level;
+    /// Shortens the terms by at least `spare` bits, and until the lower end has at most `bits`.
+    fn new(mut terms: Vec<IBig>, index: UBig, depth: usize, spare: usize, bits: usize) -> Piece {
+        let lower_end = |terms: &[IBig]| terms.iter().sum::<IBig>().min(terms[0].clone());
+        let shift = size(&lower_end(&terms)).saturating_sub(bits).max(spare);
+        terms.iter_mut().for_each(|term| *term >>= shift);
+        while let [constant, .., top] = &mut terms[..]
+            && size(top) <= 1
+        {
+            *constant -= 1;
+            terms.pop();
         }
-        let (index, depth) = (self.index << 1, self.depth + 1);
-        let right = Piece { coefficients: sums, index: &index + 1_u8, depth };
-        [Piece { coefficients: left, index, depth }, right]
+        Piece { lower_end: lower_end(&terms), terms, index, depth }
+    }
+
+    /// Where y lies in the whole.
+    fn point(&self, y: u8) -> RBig {
+        RBig::from_parts((&self.index + y).into(), UBig::ONE << self.depth)
+    }
+
+    /// The coefficients of (1 + y)^n·p(1/(1 + y)) are positive multiples of Bernstein's.
+    fn is_positive(&self) -> bool {
+        let is_positive = |value: &IBig| *value > IBig::ZERO;
+        let losses: IBig = self.terms[1..].iter().filter(|term| !is_positive(term)).sum();
+        is_positive(&(losses + &self.terms[0])) || Shift::new(self.terms.iter().rev()).is_positive()
+    }
+
+    fn halves(self, bits: usize) -> [Piece; 2] {
+        let (degree, mut left) = (self.terms.len() - 1, self.terms);
+        left.iter_mut().rev().enumerate().for_each(|(places, term)| *term <<= places);
+        let right = Shift::new(left.iter()).into_terms();
+        [(left, 0_u8), (right, 1)].map(|(terms, side)| {
+            Piece::new(terms, (&self.index << 1) + side, self.depth + 1, degree, bits)
+        })
     }
 }
 
-/// The leftmost piece that is not proved positive, if there is one.
-fn first_doubt(whole: Piece, work: &mut usize, context: &Context) -> Checked<Option<Piece>> {
-    let mut pending = vec![whole];
+/// A piece that `bits` bits do not prove positive, if there is one.
+fn first_doubt(
+    whole: &[IBig],
+    bits: usize,
+    work: &mut usize,
+    context: &Context,
+) -> Checked<Option<Piece>> {
+    let whole = whole.iter().map(|term| term << bits).collect();
+    let whole = Piece::new(whole, UBig::ZERO, 0, 0, bits);
+    let mut pending = Vec::from_iter((!whole.is_positive()).then_some(whole));
     while let Some(piece) = pending.pop() {
-        if piece.is_positive() {
-            continue;
-        }
-        // An addition has a fixed cost of about this many words.
-        let words: usize = piece.coefficients.iter().map(|value| 32 + size(value) / 64).sum();
-        *work += words * piece.coefficients.len() / 2;
-        if piece.is_doubtful() || *work > WORK {
+        let (count, longest) =
+            (piece.terms.len(), piece.terms.iter().map(size).fold(0, usize::max));
+        *work += count * (count + 64) * (4 + (longest + 2 * count) / 64);
+        if piece.lower_end <= IBig::ZERO || *work > WORK {
             return Ok(Some(piece));
         }
         context.checkpoint()?;
-        pending.extend(piece.halves().into_iter().rev().filter(|half| !half.is_positive()));
+        pending.extend(piece.halves(bits).into_iter().rev().filter(|half| !half.is_positive()));
     }
     Ok(None)
 }
