@@ -3,11 +3,18 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 __version__: str
 FORMAT: int
 KINDS: tuple[str, ...]
 
 def encode(value: object, simplify: Callable[[Any], object]) -> bytes: ...
+def laguerre_rows(points: NDArray[np.float64], modes: int) -> NDArray[np.float64]: ...
+def laguerre_values(
+    points: NDArray[np.float64], coefficients: NDArray[np.float64]
+) -> NDArray[np.float64]: ...
 def schema() -> str: ...
 def verify(
     source: bytes | str | PathLike[str],
