@@ -12,8 +12,6 @@ from mathstation.problems import records
 from mathstation.problems.claims import Unproved
 from mathstation.problems.importing import import_file
 
-_EXIT_CODES = {"invalid": 1, "malformed": 2, "undecided": 3}
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", metavar="KIND", help="see `mathstation problems`")
@@ -41,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
         if options.json:
             print(json.dumps({"file": None, **error.verdict.as_dict()}))
         print(f"mathstation: {options.file}: {error}; nothing was written", file=sys.stderr)
-        return _EXIT_CODES[error.verdict.verdict]
+        return error.exit_code
     verdict = imported.verdict
     if options.json:
         print(json.dumps({"file": options.output, **verdict.as_dict(), "notes": imported.notes}))
