@@ -1,7 +1,7 @@
 //! Exact arithmetic modulo eight primes at once, in loops that compile to vector instructions.
 //!
 //! An integer of known size is determined by its residues, so a long sum of products can be
-//! computed in words. Call the arithmetic from within `pulp::Arch::dispatch`.
+//! computed in words. Call the arithmetic from a `pulp::WithSimd` job.
 
 use std::array::from_fn;
 
@@ -99,6 +99,8 @@ impl Moduli {
             for index in start..end {
                 let (left, right) = factors(index);
                 wide = add_product(wide, left, right);
+                // Keeps the compiler from vectorising across terms, which needs many shuffles.
+                std::hint::black_box(());
             }
             (total, start) = (self.add(total, self.reduce(wide)), end);
         }

@@ -11,6 +11,7 @@
 //! common red neighbours, then d + d′ − c of the other N − 2 vertices are red to one of them, and
 //! the rest are blue to both.
 
+use pulp::{Arch, Simd, WithSimd};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -71,7 +72,9 @@ impl Kind for BookRamsey {
         let bands_per_job = (256 / graph.bands.pow(2)).max(1);
         context.map(graph.bands.div_ceil(bands_per_job), |job| {
             let mut bands = (job * bands_per_job..graph.bands).take(bands_per_job);
-            bands.try_for_each(|band| graph.check_band(band, n as i64))
+            bands.try_for_each(|band| {
+                Arch::new().dispatch(Band { graph: &graph, band, n: n as i64 })
+            })
         })?;
         let statement = format!("R(B_{}, B_{n}) >= {}", n - 1, 4 * n - 1);
         Ok(Proof::new(statement, 4 * n - 1).detail("n", n))
@@ -120,40 +123,8 @@ impl RedGraph {
         &self.tiles[band * self.bands..][..self.bands]
     }
 
-    #[inline(always)]
     fn neighbours(&self, vertex: usize) -> impl Iterator<Item = u64> {
         self.band(vertex / BAND).iter().map(move |tile| tile[vertex % BAND])
-    }
-
-    /// Checks the edges from each vertex of this band to all later vertices.
-    fn check_band(&self, band: usize, n: i64) -> Checked<()> {
-        let first = band * BAND;
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for later in first + 1..self.size {
-                    let red = self.band(later / BAND)[band][later % BAND];
-                    let pages = self.pages(band, later, red);
-                    let most = |place: usize| (n - 1).wrapping_sub((red >> place & 1) as i64);
-                    let places = 0..BAND.min(later - first);
-                    if places.clone().fold(true, |all, place| all & (pages[place] <= most(place))) {
-                        continue;
-                    }
-                    for place in places {
-                        require!(
-                            pages[place] <= most(place),
-                            "the {} edge between vertices {} and {later} has {} common neighbours \
-                             of its colour, and the limit is {}",
-                            if red >> place & 1 == 1 { "red" } else { "blue" },
-                            first + place,
-                            pages[place],
-                            most(place),
-                        );
-                    }
-                }
-                Ok(())
-            },
-        )
     }
 
     /// The pages on the edges from `vertex` to a band, of which those in `red` are red.
@@ -161,18 +132,62 @@ impl RedGraph {
     #[inline(always)]
     fn pages(&self, band: usize, vertex: usize, red: u64) -> [i64; BAND] {
         let mut pages = [0_i64; BAND];
-        for (tile, word) in self.band(band).iter().zip(self.neighbours(vertex)) {
-            for (count, other) in pages.iter_mut().zip(tile) {
-                *count = count.wrapping_add(i64::from((word & other).count_ones()));
+        let (tiles, own_tiles) = (self.band(band), self.band(vertex / BAND));
+        for column in 0..self.bands {
+            let (tile, word) = (&tiles[column], own_tiles[column][vertex % BAND]);
+            for place in 0..BAND {
+                pages[place] = pages[place].wrapping_add((word & tile[place]).count_ones().into());
             }
         }
         let not_red_to_vertex = self.size as i64 - 2 - self.degrees[vertex];
         let degrees = &self.degrees[band * BAND..][..BAND];
-        for (place, (count, &degree)) in pages.iter_mut().zip(degrees).enumerate() {
-            let if_blue = not_red_to_vertex.wrapping_sub(degree);
-            *count = count.wrapping_add(if red >> place & 1 == 0 { if_blue } else { 0 });
+        for place in 0..BAND {
+            let if_blue = not_red_to_vertex.wrapping_sub(degrees[place]);
+            pages[place] =
+                pages[place].wrapping_add(if red >> place & 1 == 0 { if_blue } else { 0 });
         }
         pages
+    }
+}
+
+/// The check of the edges from each vertex of one band to all later vertices.
+struct Band<'a> {
+    graph: &'a RedGraph,
+    band: usize,
+    n: i64,
+}
+
+impl WithSimd for Band<'_> {
+    type Output = Checked<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Checked<()> {
+        let Band { graph, band, n } = self;
+        let first = band * BAND;
+        for later in first + 1..graph.size {
+            let red = graph.band(later / BAND)[band][later % BAND];
+            let pages = graph.pages(band, later, red);
+            let most = |place: usize| n.wrapping_sub(1 + (red >> place & 1) as i64);
+            let count = BAND.min(later - first);
+            let mut all_within = true;
+            for (place, &pages) in pages[..count].iter().enumerate() {
+                all_within &= pages <= most(place);
+            }
+            if all_within {
+                continue;
+            }
+            for (place, &pages) in pages[..count].iter().enumerate() {
+                require!(
+                    pages <= most(place),
+                    "the {} edge between vertices {} and {later} has {pages} common neighbours \
+                     of its colour, and the limit is {}",
+                    if red >> place & 1 == 1 { "red" } else { "blue" },
+                    first + place,
+                    most(place),
+                );
+            }
+        }
+        Ok(())
     }
 }
 

@@ -15,6 +15,7 @@
 use std::cmp::Reverse;
 
 use dashu_int::ops::BitTest;
+use pulp::{Arch, Simd, WithSimd};
 
 use super::matrix::Matrix;
 use super::sparse::Sparse;
@@ -149,12 +150,8 @@ impl<'a> Grid<'a> {
         let all = Moduli::exceeding(&self.bound);
         let held = (self.degree + 1).pow(2) + self.coefficients.len() * self.layers.len();
         for round in all.chunks((MOST_POWERS / held).max(1)) {
-            let changes = context.map(round.len(), |job| {
-                pulp::Arch::new().dispatch(
-                    #[inline(always)]
-                    || self.pass(round[job], context),
-                )
-            })?;
+            let pass = |job| Pass { grid: self, moduli: round[job], context };
+            let changes = context.map(round.len(), |job| Arch::new().dispatch(pass(job)))?;
             if let Some(point) = changes.into_iter().flatten().next() {
                 return Ok(Some(point));
             }
@@ -185,9 +182,9 @@ impl<'a> Grid<'a> {
             for (level, layer) in self.layers.iter().enumerate().skip(stale) {
                 let powers = &powers[point[level] * width..][..width];
                 let (before, after) = sums.split_at_mut(level + 1);
-                for (sum, run) in after[0].iter_mut().zip(layer.starts.windows(2)) {
-                    let (factors, exponents) =
-                        (&before[level][run[0]..run[1]], &layer.exponents[run[0]..run[1]]);
+                for (run, sum) in after[0].iter_mut().enumerate() {
+                    let run = layer.starts[run]..layer.starts[run + 1];
+                    let (factors, exponents) = (&before[level][run.clone()], &layer.exponents[run]);
                     *sum =
                         moduli.dot(factors.len(), |k| (factors[k], powers[exponents[k] as usize]));
                 }
@@ -219,6 +216,21 @@ impl<'a> Grid<'a> {
                 context.progress(point[0] as f64 / (self.layers[0].degree + 1) as f64)?;
             }
         }
+    }
+}
+
+struct Pass<'a> {
+    grid: &'a Grid<'a>,
+    moduli: Moduli,
+    context: &'a Context<'a>,
+}
+
+impl WithSimd for Pass<'_> {
+    type Output = Checked<Option<Vec<usize>>>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
+        self.grid.pass(self.moduli, self.context)
     }
 }
 

@@ -4,9 +4,10 @@
 //! degrees in it. So the ring homomorphism x_v ↦ t^(r_0·…·r_{v−1}) keeps the monomials of a minor
 //! apart, and all the work is done in Z[t].
 //!
-//! Constant entries serve as pivots first. That shrinks the large matrices of maps whose degree
-//! was lowered by adding variables. Every entry left is a constant times a minor of the Jacobian,
-//! so its monomials can still be read back.
+//! Rows are first combined linearly, which gives the Jacobian of a linear image of the map. Then
+//! constant entries serve as pivots, which shrinks the large matrices of maps whose degree was
+//! lowered by adding variables. Every entry left is a linear combination of minors of the
+//! Jacobian, so its monomials can still be read back.
 
 use std::collections::BTreeMap;
 
@@ -39,6 +40,8 @@ pub(super) struct Matrix {
     pub rows: Vec<Vec<Sparse>>,
     scale: RBig,
     radices: Vec<u32>,
+    /// At least the size of `rows`.
+    bytes: usize,
 }
 
 impl Matrix {
@@ -59,8 +62,8 @@ impl Matrix {
         });
         limit!(bytes.sum::<usize>(), MOST_BYTES, "bytes in the Jacobian matrix");
 
-        let mut matrix = Matrix { rows: Vec::new(), scale: RBig::ONE, radices };
-        for component in &map.components {
+        let mut matrix = Matrix { rows: vec![Vec::new(); n], scale: RBig::ONE, radices, bytes: 0 };
+        for (index, component) in map.components.iter().enumerate() {
             let mut row = vec![Vec::new(); n];
             for (exponents, coefficient) in &component.terms {
                 let present =
@@ -70,8 +73,7 @@ impl Matrix {
                     row[variable].push((&power - &weights[variable], coefficient * exponent));
                 }
             }
-            let row = matrix.without_content(row.into_iter().map(Sparse::new).collect());
-            matrix.rows.push(row);
+            matrix.set_row(index, row.into_iter().map(Sparse::new).collect());
             matrix.scale /= RBig::from(component.denominator.clone());
             context.checkpoint()?;
         }
@@ -86,6 +88,7 @@ impl Matrix {
 
     pub fn determinant(mut self, context: &Context) -> Checked<Determinant> {
         let mut work = MOST_WORK;
+        self.separate_rows(&mut work, context)?;
         while let Some((row, column)) = self.best_pivot()
             && self.eliminate(row, column, &mut work, context)?
         {
@@ -93,7 +96,7 @@ impl Matrix {
         }
         // The cost of expanding shows only on the way, so it is tried within what the grid costs.
         let grid = Grid::new(&self);
-        let work = grid.as_ref().map_or(MOST_WORK, |grid| MOST_WORK.min(grid.work() / 8));
+        let work = grid.as_ref().map_or(MOST_WORK, |grid| MOST_WORK.min(grid.work() / 3));
         if let Some(determinant) = expand(&self.rows, work, context)? {
             return Ok(self.describe(&determinant));
         }
@@ -116,7 +119,7 @@ impl Matrix {
 
     fn describe(&self, determinant: &Sparse) -> Determinant {
         let scaled = |coefficient: IBig| &self.scale * RBig::from(coefficient);
-        match determinant.terms().iter().filter(|term| !term.0.is_zero()).min() {
+        match determinant.terms().iter().find(|term| !term.0.is_zero()) {
             None => Determinant::Constant(scaled(determinant.constant_term())),
             Some((power, coefficient)) => Determinant::Varying(format!(
                 "it has the term [{}, {}]",
@@ -126,20 +129,21 @@ impl Matrix {
         }
     }
 
-    /// Moves the common factor of a row's coefficients into the scale.
-    fn without_content(&mut self, mut row: Vec<Sparse>) -> Vec<Sparse> {
+    /// Moves the common factor of the coefficients into the scale.
+    fn set_row(&mut self, row: usize, mut entries: Vec<Sparse>) {
         let mut content = UBig::ZERO;
-        for (_, coefficient) in row.iter().flat_map(Sparse::terms) {
-            content = content.gcd(coefficient.unsigned_abs());
-            if content.is_one() {
-                return row;
+        for (_, coefficient) in entries.iter().flat_map(Sparse::terms) {
+            if !content.is_one() {
+                content = content.gcd(coefficient.unsigned_abs());
             }
         }
-        if !content.is_zero() {
-            row.iter_mut().for_each(|entry| entry.divide(&content));
+        if content > UBig::ONE {
+            entries.iter_mut().for_each(|entry| entry.divide(&content));
             self.scale *= RBig::from(content);
         }
-        row
+        self.bytes += entries.iter().map(Sparse::bytes).sum::<usize>();
+        self.bytes -= self.rows[row].iter().map(Sparse::bytes).sum::<usize>();
+        self.rows[row] = entries;
     }
 
     /// The constant entry that creates the fewest terms as a pivot, if any is worth it.
@@ -158,8 +162,35 @@ impl Matrix {
         constants.into_iter().min_by_key(created).filter(|best| size > SMALL || created(best) == 0)
     }
 
-    /// Clears the pivot's column, then drops that and its row. Past a limit, it changes nothing
-    /// and returns false.
+    /// Combines rows until their highest terms differ. That undoes a linear mixing of the
+    /// components, which hides the short rows behind long ones.
+    fn separate_rows(&mut self, work: &mut u64, context: &Context) -> Checked<()> {
+        let mut owners = BTreeMap::new();
+        for row in 0..self.rows.len() {
+            while let Some((power, column)) = self.highest_term(row) {
+                let owner = *owners.entry((power.clone(), column)).or_insert(row);
+                if owner == row {
+                    break;
+                }
+                let [keep, take] =
+                    [owner, row].map(|row| self.rows[row][column].coefficient(&power));
+                let common = (&keep).gcd(&take);
+                let take = Sparse::constant(take / &common);
+                if !self.combine(row, keep / common, &take, owner, work, context)? {
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn highest_term(&self, row: usize) -> Option<(UBig, usize)> {
+        let entries = self.rows[row].iter().zip(0..);
+        let terms = entries.filter_map(|(entry, column)| Some((&entry.terms().last()?.0, column)));
+        terms.max().map(|(power, column)| (power.clone(), column))
+    }
+
+    /// Clears the pivot's column, then drops that and its row. False if a limit stops it.
     fn eliminate(
         &mut self,
         row: usize,
@@ -167,31 +198,44 @@ impl Matrix {
         work: &mut u64,
         context: &Context,
     ) -> Checked<bool> {
-        let pivot_row = &self.rows[row];
-        let is_changed = |&other: &usize| other != row && !self.rows[other][column].is_zero();
-        let changed: Vec<usize> = (0..self.rows.len()).filter(is_changed).collect();
-        let mut sums = Vec::new();
-        for entries in changed.iter().map(|&other| &self.rows[other]) {
-            for (entry, above) in entries.iter().zip(pivot_row) {
-                let mut sum = Sum::default();
-                sum.push(false, &pivot_row[column], entry);
-                sum.push(true, &entries[column], above);
-                sums.push(sum);
+        let pivot = self.rows[row][column].constant_term();
+        for other in (0..self.rows.len()).filter(|&other| other != row) {
+            let take = self.rows[other][column].clone();
+            if !take.is_zero() && !self.combine(other, pivot.clone(), &take, row, work, context)? {
+                return Ok(false);
             }
         }
-        let bytes = MOST_BYTES.saturating_sub(self.rows.iter().flatten().map(Sparse::bytes).sum());
-        let Some(entries) = expand_all(&sums, work, bytes, context)? else { return Ok(false) };
-
-        let pivot = RBig::from(pivot_row[column].constant_term());
-        let mut entries = entries.into_iter();
-        for other in changed {
-            self.rows[other] =
-                self.without_content(entries.by_ref().take(self.rows.len()).collect());
-            self.scale /= &pivot;
-        }
-        self.scale *= if (row + column).is_multiple_of(2) { pivot } else { -pivot };
+        self.scale *= RBig::from(if (row + column).is_multiple_of(2) { pivot } else { -pivot });
         self.rows.remove(row);
         self.rows.iter_mut().for_each(|entries| drop(entries.remove(column)));
+        Ok(true)
+    }
+
+    /// Replaces a row by `keep` ≠ 0 times itself, less `take` times another row. Past a limit, it
+    /// changes nothing and returns false.
+    fn combine(
+        &mut self,
+        row: usize,
+        keep: IBig,
+        take: &Sparse,
+        other: usize,
+        work: &mut u64,
+        context: &Context,
+    ) -> Checked<bool> {
+        let factor = Sparse::constant(keep.clone());
+        let sums = self.rows[row].iter().zip(&self.rows[other]).map(|(entry, other)| {
+            let mut sum = Sum::default();
+            sum.push(false, &factor, entry);
+            sum.push(true, take, other);
+            sum
+        });
+        let room = MOST_BYTES.saturating_sub(self.bytes);
+        let Some(entries) = expand_all(&sums.collect::<Vec<_>>(), work, room, context)? else {
+            return Ok(false);
+        };
+        self.set_row(row, entries);
+        self.scale /= RBig::from(keep);
+        context.checkpoint()?;
         Ok(true)
     }
 }

@@ -10,6 +10,7 @@
 //! The determinant is decided as an identity of polynomials: by expanding it ([`matrix`]) or,
 //! where that is dearer, by evaluating it on a grid that determines it ([`grid`]).
 
+mod collect;
 mod grid;
 mod map;
 mod matrix;

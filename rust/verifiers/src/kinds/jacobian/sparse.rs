@@ -1,19 +1,14 @@
 //! Sparse polynomials in one variable, with integer coefficients and exponents of any size.
 
-use std::hash::Hash;
-
 use dashu_int::ops::{BitTest, UnsignedAbs};
-use foldhash::{HashMap, HashMapExt};
 
+use super::collect::{Coefficient, Collector, Exponent, Terms};
 use crate::numbers::{IBig, UBig};
 use crate::{Checked, Context};
 
-/// Work between two checkpoints, in the units of [`Sum::work`].
-const CHECKPOINT_WORK: u64 = 1 << 18;
-
 #[derive(Clone, Default)]
 pub(super) struct Sparse {
-    /// Distinct exponents in no particular order, each with a nonzero coefficient.
+    /// Ascending exponents, each with a nonzero coefficient.
     terms: Vec<(UBig, IBig)>,
     exponent_bits: usize,
     /// The sum of the sizes of the coefficients.
@@ -21,10 +16,11 @@ pub(super) struct Sparse {
 }
 
 impl Sparse {
-    /// The exponents must be distinct.
+    /// The exponents must be distinct, and may come in any order.
     pub fn new(mut terms: Vec<(UBig, IBig)>) -> Self {
         terms.retain(|(_, coefficient)| !coefficient.is_zero());
-        let exponent_bits = terms.iter().map(|term| term.0.bit_len()).fold(0, usize::max);
+        terms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let exponent_bits = terms.last().map_or(0, |term| term.0.bit_len());
         let norm = terms.iter().map(|term| (&term.1).unsigned_abs()).sum();
         Sparse { terms, exponent_bits, norm }
     }
@@ -50,7 +46,12 @@ impl Sparse {
     }
 
     pub fn constant_term(&self) -> IBig {
-        self.terms.iter().find(|term| term.0.is_zero()).map_or(IBig::ZERO, |term| term.1.clone())
+        self.coefficient(&UBig::ZERO)
+    }
+
+    pub fn coefficient(&self, exponent: &UBig) -> IBig {
+        let place = self.terms.binary_search_by(|term| term.0.cmp(exponent));
+        place.map_or(IBig::ZERO, |place| self.terms[place].1.clone())
     }
 
     /// `divisor` must divide every coefficient.
@@ -73,7 +74,7 @@ impl Sparse {
 #[derive(Default)]
 pub(super) struct Sum<'a> {
     products: Vec<(bool, &'a Sparse, &'a Sparse)>,
-    /// These bound every factor, every product of two terms and every partial sum.
+    /// These bound every factor, and every partial sum within one product.
     exponent_bits: usize,
     norm_bits: usize,
 }
@@ -92,8 +93,12 @@ impl<'a> Sum<'a> {
         self.exponent_bits <= 64
     }
 
+    fn sum_bits(&self) -> usize {
+        self.norm_bits + self.products.len().bit_len()
+    }
+
     fn has_narrow_coefficients(&self) -> bool {
-        self.norm_bits + self.products.len().bit_len() <= 127
+        self.sum_bits() < 128
     }
 
     /// The cost of expanding, where a product of two narrow terms costs 1.
@@ -107,9 +112,9 @@ impl<'a> Sum<'a> {
 
     fn pair_work(&self, left: &Sparse, right: &Sparse) -> u64 {
         let words = |factor: &Sparse| factor.norm.bit_len().div_ceil(64);
-        let exponents = if self.has_narrow_exponents() { 0 } else { 4 + self.exponent_bits / 64 };
+        let exponents = if self.has_narrow_exponents() { 0 } else { 12 + self.exponent_bits / 64 };
         let coefficients =
-            if self.has_narrow_coefficients() { 0 } else { 6 + words(left) * words(right) / 4 };
+            if self.has_narrow_coefficients() { 0 } else { 12 + words(left) * words(right) / 4 };
         (1 + exponents + coefficients) as u64
     }
 
@@ -117,6 +122,7 @@ impl<'a> Sum<'a> {
     pub fn expand(&self, most_bytes: usize, context: &Context) -> Checked<Option<Sparse>> {
         let most_terms = most_bytes / Sparse::term_bytes(self.exponent_bits, self.norm_bits);
         match (self.has_narrow_exponents(), self.has_narrow_coefficients()) {
+            (true, true) if self.sum_bits() < 64 => self.expand_in::<u64, i64>(most_terms, context),
             (true, true) => self.expand_in::<u64, i128>(most_terms, context),
             (true, false) => self.expand_in::<u64, IBig>(most_terms, context),
             (false, true) => self.expand_in::<UBig, i128>(most_terms, context),
@@ -129,7 +135,7 @@ impl<'a> Sum<'a> {
         most_terms: usize,
         context: &Context,
     ) -> Checked<Option<Sparse>> {
-        let converted = |factor: &Sparse, negated: bool| -> Vec<(E, C)> {
+        let converted = |factor: &Sparse, negated: bool| -> Terms<E, C> {
             let convert = |(exponent, coefficient): &(UBig, IBig)| {
                 let coefficient = if negated { -coefficient } else { coefficient.clone() };
                 let term = E::try_from(exponent.clone()).ok().zip(C::try_from(coefficient).ok());
@@ -137,62 +143,14 @@ impl<'a> Sum<'a> {
             };
             factor.terms.iter().map(convert).collect()
         };
-        let (mut sums, mut work) = (HashMap::<E, C>::new(), 0);
-        for &(negated, left, right) in &self.products {
-            let row_work = right.terms.len() as u64 * self.pair_work(left, right);
-            let right = converted(right, false);
-            for (exponent, coefficient) in converted(left, negated) {
-                for (other_exponent, other) in &right {
-                    sums.entry(exponent.plus(other_exponent))
-                        .or_default()
-                        .add_product(&coefficient, other);
-                }
-                if sums.len() > most_terms {
-                    return Ok(None);
-                }
-                work += row_work;
-                if work >= CHECKPOINT_WORK {
-                    work = 0;
-                    context.checkpoint()?;
-                }
-            }
-        }
-        let nonzero = sums.into_iter().filter(|(_, sum)| *sum != C::default());
-        Ok(Some(Sparse::new(
-            nonzero.map(|(exponent, sum)| (exponent.into(), sum.into())).collect(),
-        )))
-    }
-}
-
-trait Exponent: Hash + Eq + TryFrom<UBig> + Into<UBig> {
-    fn plus(&self, other: &Self) -> Self;
-}
-
-impl Exponent for u64 {
-    fn plus(&self, other: &u64) -> u64 {
-        self + other
-    }
-}
-
-impl Exponent for UBig {
-    fn plus(&self, other: &UBig) -> UBig {
-        self + other
-    }
-}
-
-trait Coefficient: Default + Eq + TryFrom<IBig> + Into<IBig> {
-    fn add_product(&mut self, left: &Self, right: &Self);
-}
-
-/// Used only where the norms show that nothing wraps.
-impl Coefficient for i128 {
-    fn add_product(&mut self, left: &i128, right: &i128) {
-        *self = self.wrapping_add(left.wrapping_mul(*right));
-    }
-}
-
-impl Coefficient for IBig {
-    fn add_product(&mut self, left: &IBig, right: &IBig) {
-        *self += left * right;
+        let products = self.products.iter();
+        let pair_work =
+            products.clone().map(|(_, left, right)| self.pair_work(left, right)).fold(1, u64::max);
+        let factors = products
+            .map(|&(negated, left, right)| [converted(left, negated), converted(right, false)]);
+        let sums =
+            Collector::new(most_terms, pair_work, context).collect(&factors.collect::<Vec<_>>())?;
+        Ok(sums
+            .map(|sums| Sparse::new(sums.into_iter().map(|(e, c)| (e.into(), c.into())).collect())))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use pulp::{Arch, Simd, WithSimd};
+
 use super::plan::{Factor, Plan, Stage};
 use crate::numbers::{IBig, UBig};
 use crate::residues::{Moduli, Residues, ZERO, reconstruct};
@@ -30,7 +32,9 @@ pub(super) fn exactly(
     let jobs = if plan.work < THREAD_WORK { 1 } else { at_once };
     let shares: Vec<_> = all.chunks(all.len().div_ceil(jobs)).collect();
     let residues = context.map(shares.len(), |job| {
-        let passes = shares[job].iter().map(|moduli| pass(plan, weights, *moduli, &report));
+        let passes = shares[job]
+            .iter()
+            .map(|&moduli| Arch::new().dispatch(Pass { plan, weights, moduli, report: &report }));
         passes.collect::<Checked<Vec<_>>>()
     })?;
     Ok(reconstruct(&all, &residues.concat()))
@@ -38,21 +42,30 @@ pub(super) fn exactly(
 
 type Report<'a> = &'a dyn Fn(usize) -> Checked<()>;
 
-fn pass(plan: &Plan, weights: &[IBig], moduli: Moduli, report: Report) -> Checked<Residues> {
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            let mut tables = vec![Vec::with_capacity(weights.len())];
-            for weight in weights {
-                tables[0].push(moduli.of_integer(weight));
-            }
-            for stage in &plan.stages {
-                tables.push(tabulate(stage, plan.steps, &tables, &moduli, report)?);
-            }
-            let results = plan.results.iter().map(|&table| tables[table][0]);
-            Ok(results.fold(moduli.of_word(1), |product, result| moduli.multiply(product, result)))
-        },
-    )
+/// The whole sum, modulo one set of primes.
+struct Pass<'a> {
+    plan: &'a Plan,
+    weights: &'a [IBig],
+    moduli: Moduli,
+    report: Report<'a>,
+}
+
+impl WithSimd for Pass<'_> {
+    type Output = Checked<Residues>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Checked<Residues> {
+        let Pass { plan, weights, moduli, report } = self;
+        let mut tables = vec![Vec::with_capacity(weights.len())];
+        for weight in weights {
+            tables[0].push(moduli.of_integer(weight));
+        }
+        for stage in &plan.stages {
+            tables.push(tabulate(stage, plan.steps, &tables, &moduli, report)?);
+        }
+        let results = plan.results.iter().map(|&table| tables[table][0]);
+        Ok(results.fold(moduli.of_word(1), |product, result| moduli.multiply(product, result)))
+    }
 }
 
 /// Where a table is read or written, as pairs (outer loop, stride).
@@ -69,8 +82,11 @@ impl Address {
     /// Nothing wraps: the result is an index into the table.
     #[inline(always)]
     fn at(&self, counters: &[usize]) -> usize {
-        let offsets = self.0.iter().map(|&(level, stride)| counters[level].wrapping_mul(stride));
-        offsets.fold(0, usize::wrapping_add)
+        let mut index = 0_usize;
+        for &(level, stride) in &self.0 {
+            index = index.wrapping_add(counters[level].wrapping_mul(stride));
+        }
+        index
     }
 }
 
@@ -114,8 +130,8 @@ fn tabulate(
             if row.depth >= stale_depth {
                 let (before, after) = row_products[place * steps..].split_at_mut(steps);
                 let entries = &row.table[row.address.at(&counters)..][..steps];
-                for ((product, before), entry) in after.iter_mut().zip(before).zip(entries) {
-                    *product = moduli.multiply(*before, *entry);
+                for step in 0..steps {
+                    after[step] = moduli.multiply(before[step], entries[step]);
                 }
             }
         }
