@@ -25,11 +25,12 @@ pub(super) struct Factor {
 
 /// Factorises the symmetric matrix of this size, of which only the lower triangle is read.
 pub(super) fn factorise(
+    arch: Arch,
     size: usize,
     entry: impl Fn(usize, usize) -> f64,
     context: &Context,
 ) -> Checked<Factor> {
-    let (arch, mut factor) = (Arch::new(), Factor { panels: Vec::new(), failed_row: None });
+    let mut factor = Factor { panels: Vec::new(), failed_row: None };
     for first in (0..size).step_by(PANEL) {
         let done = first as f64 / size as f64;
         context.progress(done * done * done)?;
@@ -139,9 +140,13 @@ mod tests {
 
     #[test]
     fn the_residual_obeys_the_error_bound() {
-        for size in [1, 2, 16, 17, 75] {
+        #[allow(unused_mut)]
+        let mut arches = vec![Arch::new(), Arch::Scalar];
+        #[cfg(target_arch = "x86_64")]
+        arches.extend(pulp::x86::V3::try_new().map(Arch::V3));
+        for (arch, size) in arches.into_iter().flat_map(|a| [1, 2, 16, 17, 75].map(|n| (a, n))) {
             let entry = |i: usize, j: usize| 1.0 / (i + j + 1) as f64 + f64::from(i == j) * 1e-9;
-            let factor = factorise(size, entry, &Context::default()).unwrap();
+            let factor = factorise(arch, size, entry, &Context::default()).unwrap();
             assert!(factor.is_complete());
             for (i, j) in (0..size).flat_map(|i| (0..=i).map(move |j| (i, j))) {
                 let terms = (0..=j).map(|k| factor.entry(i, k) * factor.entry(j, k));

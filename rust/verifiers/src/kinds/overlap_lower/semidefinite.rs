@@ -120,7 +120,7 @@ impl Form<i64> {
     /// Factorises W − shift·Id in floats.
     fn factor(&self, shift: i64, context: &Context) -> Checked<Factor> {
         let entry = |i, j| (self.entry(i, j) - if i == j { shift } else { 0 }) as f64;
-        factorise(self.size(), entry, context)
+        factorise(pulp::Arch::new(), self.size(), entry, context)
     }
 
     /// A filter with a proved error bound, which settles all but nearly singular matrices.
