@@ -23,6 +23,34 @@ def verify(
     threads: int | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> dict[str, Any]: ...
+def independent_set(
+    starts: NDArray[np.int32],
+    neighbours: NDArray[np.int32],
+    weights: NDArray[np.int32],
+    enough: int,
+    steps: int,
+    seed: int,
+) -> NDArray[np.bool_]: ...
+def kakeya_layer(
+    covered: NDArray[np.bool_], oblique: bool, temperature: float, sweeps: int, seed: int
+) -> NDArray[np.bool_]: ...
+def kakeya_transversals(members: NDArray[np.bool_]) -> NDArray[np.bool_]: ...
+
+class KakeyaLines:
+    def __init__(self, prime: int, dimension: int) -> None: ...
+    @staticmethod
+    def fits(prime: int, dimension: int) -> bool: ...
+    def anneal(
+        self,
+        fixed: NDArray[np.bool_],
+        members: NDArray[np.bool_],
+        temperature: float,
+        sweeps: int,
+        seed: int,
+    ) -> NDArray[np.bool_]: ...
+    def swap(
+        self, fixed: NDArray[np.bool_], members: NDArray[np.bool_], steps: int, seed: int
+    ) -> NDArray[np.bool_]: ...
 
 class Enclosure:
     def __init__(
