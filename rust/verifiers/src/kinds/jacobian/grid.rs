@@ -262,3 +262,45 @@ fn determinant(
     }
     minors[minors.len() - 1]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kinds::jacobian::map::{Component, Map};
+
+    /// The coefficients of x·(x − 1)·…·(x − length + 1), lowest first.
+    fn falling(length: u32) -> Vec<IBig> {
+        (0..length).fold(vec![IBig::ONE], |lower, root| {
+            let at = |place: usize| lower.get(place).cloned().unwrap_or_default();
+            (0..=lower.len()).map(|k| at(k.wrapping_sub(1)) - at(k) * root).collect()
+        })
+    }
+
+    /// What the grid finds for a map whose determinant is 1 + factor·(y)_a·(z)_b.
+    fn change(factor: &IBig, a: u32, b: u32) -> Option<Vec<usize>> {
+        let mut first = vec![(vec![1, 0, 0], IBig::ONE)];
+        for (i, left) in (0..).zip(falling(a)) {
+            let terms =
+                (0..).zip(falling(b)).map(|(j, right)| (vec![1, i, j], factor * &left * right));
+            first.extend(terms.filter(|term| !term.1.is_zero()));
+        }
+        let all = [first, vec![(vec![0, 1, 0], IBig::ONE)], vec![(vec![0, 0, 1], IBig::ONE)]];
+        let components = all.map(|terms| Component { terms, denominator: UBig::ONE }).into();
+        let context = Context::default();
+        let matrix = Matrix::jacobian(&Map { components }, &context).unwrap();
+        Grid::new(&matrix).unwrap().find_change(&context).unwrap()
+    }
+
+    #[test]
+    fn the_farthest_points_are_visited() {
+        for (a, b) in [(1, 0), (0, 5), (1, 1), (3, 4), (40, 2)] {
+            assert_eq!(change(&IBig::ONE, a, b), Some(vec![0, a as usize, b as usize]));
+        }
+    }
+
+    #[test]
+    fn a_multiple_of_many_primes_is_not_zero() {
+        let factor = ((1 << 27) - 500..1_u32 << 27).map(IBig::from).product();
+        assert_eq!(change(&factor, 2, 1), Some(vec![0, 2, 1]));
+    }
+}

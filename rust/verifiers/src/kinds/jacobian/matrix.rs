@@ -22,10 +22,12 @@ use crate::{Checked, Context, Refusal};
 
 /// For the pivots and for the expansion, each in the units of [`Sum::work`].
 const MOST_WORK: u64 = 1 << 28;
+/// This much expansion is always tried, since it can name an offending term.
+const LEAST_WORK: u64 = 1 << 13;
 /// For the matrix, and for the minors of one size.
 const MOST_BYTES: usize = 1 << 26;
 /// Products of an entry and a minor, for the minors of one size.
-const MOST_PRODUCTS: usize = 1 << 19;
+const MOST_PRODUCTS: usize = 1 << 18;
 /// Up to this size, a pivot that changes other entries costs more than it saves.
 const SMALL: usize = 3;
 
@@ -96,7 +98,8 @@ impl Matrix {
         }
         // The cost of expanding shows only on the way, so it is tried within what the grid costs.
         let grid = Grid::new(&self);
-        let work = grid.as_ref().map_or(MOST_WORK, |grid| MOST_WORK.min(grid.work() / 3));
+        let work =
+            grid.as_ref().map_or(MOST_WORK, |grid| (grid.work() / 3).clamp(LEAST_WORK, MOST_WORK));
         if let Some(determinant) = expand(&self.rows, work, context)? {
             return Ok(self.describe(&determinant));
         }
