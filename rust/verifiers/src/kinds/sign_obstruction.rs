@@ -67,7 +67,7 @@ impl Kind for SignObstruction {
         let (degree, count) = (&claim.degree, witness.nodes.len());
         let allowed = **degree > IBig::ZERO && &**degree % 2 == 0;
         require!(allowed, "the degree is {degree}, and must be even and positive");
-        limit!(**degree, IBig::from(MOST_DEGREE), "in degree");
+        limit!(**degree, IBig::from(MOST_DEGREE), "as the degree");
         let degree = degree.to_usize().expect("within the limit");
         let normalised = claim.scope == Scope::Normalised;
         let needed = degree / 2 + 1 - usize::from(normalised);

@@ -9,8 +9,7 @@ use dashu_int::ops::BitTest;
 use super::height;
 use super::laguerre::{even_values, scale_step};
 use super::linear::{Enclosure, enclose, solve_exactly};
-use crate::numbers::{IBig, Number, RBig, UBig};
-use crate::polynomial::positivity::size;
+use crate::numbers::{IBig, Number, RBig, UBig, size_bits};
 use crate::verdict::limit;
 use crate::{Checked, Context, Refusal};
 
@@ -82,7 +81,7 @@ impl Condition {
         let sizes = row.iter().zip(shifts).filter(|((entry, _), _)| !entry.is_zero());
         let largest = sizes
             .map(|((entry, power), shift)| {
-                size(entry) as isize - (power.bit_len() + shift) as isize
+                size_bits(entry) as isize - (power.bit_len() + shift) as isize
             })
             .max()
             .unwrap_or(0);

@@ -11,8 +11,7 @@ use std::array::from_fn;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::panel::{Panel, envelope, power_of_two};
-use crate::numbers::IBig;
-use crate::polynomial::positivity::size;
+use crate::numbers::{IBig, size_bits};
 
 pub const LANES: usize = 8;
 /// Powers of y that are kept.
@@ -45,8 +44,10 @@ struct Approximation {
 impl Filter {
     pub fn new(coefficients: &[IBig]) -> Filter {
         let term = |coefficient: &IBig| {
-            let top = i64::try_from((coefficient << 62) >> size(coefficient)).expect("62 bits");
-            let exponent = if top == 0 { i64::from(i32::MIN) } else { size(coefficient) as i64 };
+            let top =
+                i64::try_from((coefficient << 62) >> size_bits(coefficient)).expect("62 bits");
+            let exponent =
+                if top == 0 { i64::from(i32::MIN) } else { size_bits(coefficient) as i64 };
             (top as f64 * power_of_two(-62), exponent)
         };
         Filter { terms: coefficients.iter().map(term).collect(), arch: Arch::new() }

@@ -31,8 +31,8 @@ use serde::Deserialize;
 
 use super::Kind;
 use crate::bound::{Bound, UpperClaim, shown};
-use crate::numbers::{Number, RBig, Rounding, abridged};
-use crate::polynomial::positivity::{Finding, size};
+use crate::numbers::{Number, RBig, Rounding, abridged, size_bits};
+use crate::polynomial::positivity::Finding;
 use crate::real::pi_bounds;
 use crate::verdict::{Proof, limit, require};
 use crate::{Checked, Context, Refusal};
@@ -103,7 +103,7 @@ pub(super) fn over_two_pi(point: &RBig, claimed: &Number, rounding: Rounding) ->
 
 /// Bits in the longer of numerator and denominator.
 fn height(point: &RBig) -> usize {
-    size(point.numerator()).max(point.denominator().bit_len())
+    size_bits(point.numerator()).max(point.denominator().bit_len())
 }
 
 /// Passes only a finding that `polynomial`, as a message names it, is positive.

@@ -8,8 +8,8 @@ use dashu_int::ops::{Abs, Gcd};
 use super::height;
 use super::laguerre::{even_values, scale_step};
 use super::panel::{Panel, envelope};
-use crate::numbers::{IBig, RBig};
-use crate::polynomial::positivity::{Finding, on_interval, sign_at, size};
+use crate::numbers::{IBig, RBig, size_bits};
+use crate::polynomial::positivity::{Finding, on_interval, sign_at};
 use crate::{Checked, Context};
 
 /// The bits of accuracy that are aimed at, in turn.
@@ -89,7 +89,7 @@ fn vanishes_or_worse(coefficients: &[IBig], t: &RBig, context: &Context) -> Chec
 /// A bound on the bits of every c_k·L_k, from those of the L_k.
 fn largest_term(coefficients: &[IBig], sizes: &[i64]) -> i64 {
     let terms = coefficients.iter().zip(sizes.iter().step_by(2)).filter(|(c, _)| !c.is_zero());
-    terms.map(|(c, e)| size(c) as i64 + e).max().unwrap_or(0)
+    terms.map(|(c, e)| size_bits(c) as i64 + e).max().unwrap_or(0)
 }
 
 impl Model {

@@ -8,8 +8,8 @@ use super::filter::{Filter, LANES};
 use super::laguerre::{expand, scale_step};
 use super::panel::Panel;
 use super::{model, require_positive};
-use crate::numbers::{IBig, Number, RBig, UBig, clear_denominators};
-use crate::polynomial::positivity::{Finding, on_ray, size};
+use crate::numbers::{IBig, Number, RBig, UBig, clear_denominators, size_bits};
+use crate::polynomial::positivity::{Finding, on_interval, on_ray};
 use crate::verdict::{limit, require};
 use crate::{Checked, Context, Status};
 
@@ -30,7 +30,7 @@ pub fn check(numbers: &[Number], threshold: &RBig, context: &Context) -> Checked
     let count = numbers.iter().rposition(|number| number.sign().is_ne()).map_or(0, |last| last + 1);
     require!(count > 0, "the polynomial is zero");
     let (degree, leading) = (2 * count - 2, &numbers[count - 1]);
-    limit!(degree, MOST_DEGREE, "in degree");
+    limit!(degree, MOST_DEGREE, "as the degree");
     require!(leading.sign().is_gt(), "P ends negative: its leading coefficient is {leading}");
     let coefficients = clear_denominators(&numbers[..count])?.numerators;
     require!(scaled_value_at_zero(&coefficients, context)? <= IBig::ZERO, "P(0) is positive");
@@ -55,14 +55,16 @@ fn prove_positive(coefficients: &[IBig], threshold: &RBig, context: &Context) ->
     while !tail_is_positive(coefficients, &end) {
         context.checkpoint()?;
         end += &end / 4;
-        if size(&end) > REACH_BITS {
-            return match degree <= EXPANDED_DEGREE {
-                true => prove_expanded(coefficients, threshold, context),
-                false => require_positive("P", Finding::UnresolvedNear(end.into())),
+        if size_bits(&end) > REACH_BITS {
+            let finding = match degree <= EXPANDED_DEGREE {
+                true => on_ray(&in_powers(coefficients), threshold, context)?,
+                false => Finding::UnresolvedNear(end.into()),
             };
+            return require_positive("P", finding);
         }
     }
-    let panels = cover(threshold, &end.into(), degree)?;
+    let end = RBig::from(end);
+    let panels = cover(threshold, &end, degree)?;
     let filter = Filter::new(coefficients);
     let decide = |panels: &[Panel]| {
         let runs = panels.chunk_by(|one, next| one.right == next.left);
@@ -79,7 +81,10 @@ fn prove_positive(coefficients: &[IBig], threshold: &RBig, context: &Context) ->
         return match (rest.len() <= MERGED_PANELS).then(|| decide(&rest)) {
             Some(Ok(())) => Ok(()),
             Some(Err(refusal)) if refusal.status() == Status::Invalid => Err(refusal),
-            _ => prove_expanded(coefficients, threshold, context),
+            _ => require_positive(
+                "P",
+                on_interval(&in_powers(coefficients), threshold, &end, context)?,
+            ),
         };
     }
     // About a millisecond each.
@@ -103,11 +108,11 @@ fn uncleared(filter: &Filter, panels: &[Panel]) -> Vec<Panel> {
 fn tail_is_positive(coefficients: &[IBig], start: &IBig) -> bool {
     const GUARD_BITS: usize = 32;
     // A sum of this size outweighs all the coefficients together.
-    let decisive = coefficients.iter().map(size).max().unwrap_or(0) + 2 * GUARD_BITS;
+    let decisive = coefficients.iter().map(size_bits).max().unwrap_or(0) + 2 * GUARD_BITS;
     let mut sum = IBig::ZERO;
     for (j, coefficient) in coefficients.iter().enumerate().rev() {
         sum += coefficient << GUARD_BITS;
-        if j == 0 || sum < IBig::ZERO || size(&sum) > decisive {
+        if j == 0 || sum < IBig::ZERO || size_bits(&sum) > decisive {
             break;
         }
         sum = sum * (start - 6 * j) * (start - (6 * j - 3)) / (2 * j * (2 * j - 1));
@@ -135,12 +140,13 @@ fn cover(start: &RBig, end: &RBig, degree: usize) -> Checked<Vec<Panel>> {
     Ok(panels)
 }
 
-fn prove_expanded(coefficients: &[IBig], threshold: &RBig, context: &Context) -> Checked<()> {
+/// A positive multiple of P, in powers of t.
+fn in_powers(coefficients: &[IBig]) -> Vec<IBig> {
     let mut weights = coefficients.to_vec();
     let mut scale = UBig::ONE;
     for j in (1..weights.len()).rev() {
         scale *= scale_step(j);
         weights[j - 1] *= &scale;
     }
-    require_positive("P", on_ray(&expand(weights.into_iter()), threshold, context)?)
+    expand(weights.into_iter())
 }

@@ -12,10 +12,8 @@ mod shift;
 
 use std::cmp::Ordering;
 
-use dashu_int::ops::BitTest;
-
 use self::shift::Shift;
-use crate::numbers::{IBig, RBig, UBig};
+use crate::numbers::{IBig, RBig, UBig, size_bits};
 use crate::{Checked, Context};
 
 /// Additions of words that one decision may take.
@@ -57,7 +55,9 @@ pub fn on_ray(coefficients: &[IBig], start: &RBig, context: &Context) -> Checked
     let leading = &coefficients[degree];
     let exponent = (coefficients[..degree].iter().rev().zip(1..))
         .filter(|(coefficient, _)| coefficient.sign() != leading.sign())
-        .map(|(coefficient, i)| (size(coefficient) + 1).saturating_sub(size(leading)).div_ceil(i))
+        .map(|(coefficient, i)| {
+            (size_bits(coefficient) + 1).saturating_sub(size_bits(leading)).div_ceil(i)
+        })
         .fold(0, usize::max)
         + 1;
     let end = RBig::from(UBig::ONE << exponent).max(start.clone());
@@ -104,12 +104,6 @@ pub fn on_interval(
     Ok(Finding::UnresolvedNear(suspect))
 }
 
-/// Bits in the absolute value.
-pub(crate) fn size(value: &IBig) -> usize {
-    let (_, words) = value.as_sign_words();
-    words.last().map_or(0, |top| (words.len() - 1) * dashu_int::Word::BITS as usize + top.bit_len())
-}
-
 /// A positive multiple of p(`left` + `width`·y).
 fn stretch(p: &[IBig], left: &RBig, width: &RBig, context: &Context) -> Checked<Vec<IBig>> {
     let degree = p.len() - 1;
@@ -151,10 +145,10 @@ impl Piece {
     /// Shortens the terms by at least `spare` bits, and until the lower end has at most `bits`.
     fn new(mut terms: Vec<IBig>, index: UBig, depth: usize, spare: usize, bits: usize) -> Piece {
         let lower_end = |terms: &[IBig]| terms.iter().sum::<IBig>().min(terms[0].clone());
-        let shift = size(&lower_end(&terms)).saturating_sub(bits).max(spare);
+        let shift = size_bits(&lower_end(&terms)).saturating_sub(bits).max(spare);
         terms.iter_mut().for_each(|term| *term >>= shift);
         while let [constant, .., top] = &mut terms[..]
-            && size(top) <= 1
+            && size_bits(top) <= 1
         {
             *constant -= 1;
             terms.pop();
@@ -196,7 +190,7 @@ fn first_doubt(
     let mut pending = Vec::from_iter((!whole.is_positive()).then_some(whole));
     while let Some(piece) = pending.pop() {
         let (count, longest) =
-            (piece.terms.len(), piece.terms.iter().map(size).fold(0, usize::max));
+            (piece.terms.len(), piece.terms.iter().map(size_bits).fold(0, usize::max));
         *work += count * (count + 64) * (4 + (longest + 2 * count) / 64);
         if piece.lower_end <= IBig::ZERO || *work > WORK {
             return Ok(Some(piece));

@@ -5,8 +5,7 @@
 
 use dashu_int::{Sign, Word};
 
-use super::size;
-use crate::numbers::{IBig, UBig};
+use crate::numbers::{IBig, UBig, size_bits};
 
 pub struct Shift {
     words: Vec<Word>,
@@ -16,7 +15,7 @@ pub struct Shift {
 impl Shift {
     pub fn new<'a>(terms: impl ExactSizeIterator<Item = &'a IBig> + Clone) -> Shift {
         // Every sum is below the largest term times 2^count, and needs one bit more for its sign.
-        let bits = terms.clone().map(size).fold(0, usize::max) + terms.len();
+        let bits = terms.clone().map(size_bits).fold(0, usize::max) + terms.len();
         let width = bits / Word::BITS as usize + 1;
         let mut words = vec![0; width * terms.len()];
         for (term, number) in terms.zip(words.chunks_mut(width)) {
