@@ -53,3 +53,10 @@ def missing_digit(prime: int, dimension: int) -> Members:
     """The points with no zero coordinate, and those with none above 1. It holds for p = 2 too."""
     field = np.arange(prime)
     return _power(field > 0, dimension) | _power(field < 2, dimension)
+
+
+def two_subspaces(dimension: int) -> Members:
+    """For p = 2, where a line is any two points: a subspace and a complement."""
+    members = np.zeros((2 ** (dimension // 2), 2 ** (dimension - dimension // 2)), bool)
+    members[0, :] = members[:, 0] = True
+    return members.reshape((2,) * dimension)

@@ -1,22 +1,26 @@
-"""Finds small Kakeya sets: a named family, or the smallest of those that apply."""
+"""Finds small Kakeya sets: a named family, or the smallest that applies and then a search."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
 from math import isqrt
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, field_validator, model_validator
 
 from mathstation.problems import finding
 from mathstation.problems.claims import strongest
 from mathstation.problems.kakeya import constructions as rules
+from mathstation.problems.kakeya import searches
 
 MOST_POINTS = 50_000_000
 
-Name = Literal["one-pole", "bukh-chao", "mockenhaupt-tao", "missing-digit"]
+Name = Literal["one-pole", "bukh-chao", "mockenhaupt-tao", "missing-digit", "two-subspaces"]
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,13 @@ class _Family:
     build: Callable[[int, int], rules.Members]
     odd_only: bool = True
     dimension: int | None = None
+    prime: int | None = None
 
     def obstacle(self, prime: int, dimension: int) -> str | None:
         if self.odd_only and prime == 2:
             return "needs an odd prime"
+        if self.prime not in (None, prime):
+            return f"needs the prime {self.prime}"
         return None if self.dimension in (None, dimension) else f"needs dimension {self.dimension}"
 
 
@@ -42,6 +49,9 @@ _FAMILIES: dict[Name, _Family] = {
     "mockenhaupt-tao": _Family("the family of Mockenhaupt and Tao", rules.mockenhaupt_tao),
     "missing-digit": _Family(
         "the missing-digit set (Kopparty, Lev, Saraf and Sudan)", rules.missing_digit, False
+    ),
+    "two-subspaces": _Family(
+        "two complementary subspaces", lambda _, d: rules.two_subspaces(d), False, prime=2
     ),
 }
 
@@ -70,15 +80,72 @@ class Parameters(finding.Parameters):
             raise ValueError(f"{name} {obstacle}")
         return self
 
+    def default_seconds(self, *, started: bool) -> float:
+        return 10.0 if self.searchable else 0.0
+
+    @property
+    def searchable(self) -> bool:
+        """The constructions are optimal on the line and, by Blokhuis and Mazzocca, in the plane."""
+        return self.construction is None and self.dimension > 2
+
 
 def construct(parameters: Parameters) -> Iterator[finding.Candidate]:
+    yield candidate(*_smallest(parameters))
+
+
+def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candidate]:
+    if not parameters.searchable:
+        return
+    least = np.count_nonzero(_smallest(parameters)[0])
+    if run.start:
+        least = min(least, len(run.start["witness"]["points"]))
+    turns, idle = _searches(parameters, run), False
+    while not idle:
+        idle = True
+        for rounds, share, method in turns:
+            for members in islice(rounds, share):
+                idle = False
+                if (size := np.count_nonzero(members)) < least:
+                    least = size
+                    yield candidate(members, method)
+
+
+def _searches(
+    parameters: Parameters, run: finding.Run
+) -> list[tuple[Iterator[rules.Members], int, str]]:
+    """The searches that take turns, each with its rounds per turn and its description."""
+    prime, dimension = parameters.prime, parameters.dimension
+    members = _smallest(parameters)[0]
+    if run.start:
+        members = np.zeros_like(members)
+        members[tuple(_integers(run.start["witness"]["points"]).T)] = True
+    swaps = (searches.swaps(members, run), 1, "weighted swaps of points")
+    if prime == 2:
+        return [swaps]
+    # Unstructured sets have only been seen to win for p = 3.
+    share = 8 if prime == 3 else 512
+    layers = "layers in oblique position and annealed lines"
+    fresh = searches.completions(rules.body(prime, dimension), run)
+    chosen = [(fresh, share, f"the body of Mockenhaupt and Tao, completed by {layers}")]
+    if run.start:
+        redone = searches.recompletions(members, run)
+        chosen.insert(0, (redone, share, f"the start, with one hyperplane redone by {layers}"))
+    return [swaps, *chosen] if prime == 3 or run.start else chosen
+
+
+def _integers(rows: list[list[int | str]]) -> NDArray[np.int64]:
+    """A certificate may write an integer as "4/2" or "1e1"."""
+    return np.array([[x if isinstance(x, int) else int(Fraction(x)) for x in row] for row in rows])
+
+
+def _smallest(parameters: Parameters) -> tuple[rules.Members, str]:
     space = parameters.prime, parameters.dimension
     options = [
         (family.build(*space), family.credit)
         for name, family in _FAMILIES.items()
         if parameters.construction in (None, name) and not family.obstacle(*space)
     ]
-    yield candidate(*min(options, key=lambda option: np.count_nonzero(option[0])))
+    return min(options, key=lambda option: np.count_nonzero(option[0]))
 
 
 def candidate(members: rules.Members, method: str) -> finding.Candidate:
