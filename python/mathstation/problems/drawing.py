@@ -39,7 +39,8 @@ def relative(entries: Sequence[Any]) -> Floats:
     values = floats(entries)
     largest = np.abs(values).max(initial=0)
     if 1e-200 < largest < 1e200:
-        return np.divide(values, largest)
+        values /= largest
+        return values
     exact = list(map(number, entries))
     scale = max(map(WIDE.abs, exact), default=0) or Decimal(1)
     return np.array([float(WIDE.divide(value, scale)) for value in exact])

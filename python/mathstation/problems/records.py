@@ -101,7 +101,7 @@ def listed(kind: str, parameters: Mapping[str, Any]) -> list[Record]:
 
 def compare(verdict: Verdict) -> Comparison | None:
     """How a valid verdict compares. None if it is not valid, or if nothing listed bears on it."""
-    if not verdict.valid or verdict.kind not in _DATA["kinds"]:
+    if not verdict.valid or verdict.kind is None or verdict.kind not in _DATA["kinds"]:
         return None
     entry = problem(verdict.kind)
     value = str(verdict.value)

@@ -45,7 +45,7 @@ def _entries(document: Document, row: list[Any]) -> list[int]:
 
 
 def _above_diagonal(matrix: list[list[int]]) -> list[int]:
-    pairs = []
+    pairs: list[int] = []
     for j, column in enumerate(zip(*matrix, strict=True)):
         if list(column[:j]) != matrix[j][:j]:
             i = next(i for i in range(j) if column[i] != matrix[j][i])

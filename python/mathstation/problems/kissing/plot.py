@@ -54,4 +54,5 @@ def _units(rows: list[list[Any]], witness: dict[str, Any]) -> drawing.Floats:
         stretch = [drawing.number(w).sqrt() for w in witness.get("weights") or [1] * len(rows[0])]
         entries = ([value(*x) if isinstance(x, list) else value(x) for x in row] for row in rows)
         vectors = np.array([drawing.relative(list(map(mul, row, stretch))) for row in entries])
-    return np.divide(vectors, np.linalg.norm(vectors, axis=1, keepdims=True))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors

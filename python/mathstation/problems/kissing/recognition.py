@@ -50,10 +50,12 @@ def recognise(
             tolerance = spread / float(np.min(scale))
             for r, a, b in islice(_exact_tables(vectors / scale, tolerance, radicands), 2):
                 field = f"Q(sqrt({r}))" if r else "Q"
+                if r and not a.any():
+                    r, a = None, b  # The root is a common factor.
                 change = f"recognised the entries, {how}as numbers of {field} to within "
                 yield Proposal(
                     {"sqrt": r, "weights": weights, "vectors": _entries(a, b if r else None)},
-                    changes=[f"{change}{tolerance:.0e}, and cleared denominators"],
+                    changes=[f"{change}{tolerance:.0e}, and rescaled them to whole numbers"],
                 )
         if weights is None:
             yield from _by_cosines(vectors, error)

@@ -35,7 +35,7 @@ def _test_function(row: dict[str, Any], x: drawing.Floats) -> drawing.Floats:
     kernel = row["kernel"]["values"] if row.get("kernel") else []
     waves = [entry for atom in atoms for entry in atom[1:]]
     scaled = drawing.relative([*row["polynomial"], *waves, *kernel])
-    values: drawing.Floats = np.polyval(scaled[2::-1], x)
+    values: drawing.Floats = scaled[0] + scaled[1] * x + scaled[2] * x**2
     frequencies = drawing.floats([atom[0] for atom in atoms])
     for xi, (alpha, beta) in zip(
         frequencies, scaled[3 : 3 + len(waves)].reshape(-1, 2), strict=True

@@ -6,6 +6,7 @@ The form is told from the content, never from the file's name.
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 
 from mathstation.problems import ProblemError
@@ -15,6 +16,8 @@ from mathstation.problems.reading.listings import is_listing, read_json, read_li
 from mathstation.problems.reading.tables import read_table
 
 _TYPOGRAPHY = str.maketrans("−–\xa0\u2009\u202f“”‘’×·⁄", "--   \"\"''**/", "\ufeff\u200b")
+_TYPOGRAPHY.update({code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)})  # Full-width forms.
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
 _REFUSED = {
     b"\x80": "a pickle, which is never loaded; save the numbers with numpy.save or as text",
     b"\x1f\x8b": "compressed; unpack it first",
@@ -47,6 +50,8 @@ def parse(data: bytes, decimal: str | None = None) -> Content:
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
         raise ProblemError("the file is neither text nor a NumPy array")
+    if "```" in text:
+        text = _FENCE.sub("", text)
     if content := read_json(text):
         return content
     if not text.isascii():

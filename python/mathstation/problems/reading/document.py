@@ -108,13 +108,13 @@ class Document:
             raise ProblemError(
                 f"none of {offered} is named {names[0]}; pick one with --set key=NAME"
             )
-        if found is None or found == []:
-            raise ProblemError(f"found no {names[0]} in the file")
-        if "index" in self.settings:
+        if found and "index" in self.settings:
             index = self.integer(self.setting("index"), "index")
             if not isinstance(found, list) or not 0 <= index < len(found):
                 raise ProblemError(f"--set index={index} is past the end; indices start at 0")
-            return found[index]
+            found = found[index]
+        if found is None or found in ([], [[]]):
+            raise ProblemError(f"found no {names[0]} in the file")
         return found
 
     def mapping(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ ARRAY_ENTRIES = 1 << 25
 NESTING = 32
 DIGITS = 20_000
 """Digits in a number that the importer computes with."""
-EXPONENT = 9_999
+EXPONENT = 999
+"""A decimal exponent, and the digits in a power: a few bytes must not expand to many."""
 PROSE_LINES = 1_000
 """Lines that are neither data nor comments."""

@@ -15,7 +15,7 @@ from mathstation.problems.reading.numbers import Number, Real, Text, quoted, rea
 
 _DECIMAL = r"(?:[0-9]+\.?[0-9]*+|\.[0-9]+)"
 _PLAIN = re.compile(
-    rf"(0|[-+]?[1-9][0-9]{{0,17}})|[-+]?(?>{_DECIMAL})(?:[eE][-+]?0*[0-9]{{1,4}})?"
+    rf"(0|[-+]?[1-9][0-9]{{0,17}})|[-+]?(?>{_DECIMAL})(?:[eE][-+]?0*[0-9]{{1,3}})?"
     r"|[-+]?[0-9]+/0*[1-9][0-9]*"
 )
 _TOKEN = re.compile(
@@ -27,7 +27,16 @@ _TOKEN = re.compile(
 )
 # A list with no list in it. Large files consist of these, and each is read in one step.
 _LEAF = re.compile(r"((?:[-+*/.,0-9eE\s]+|[sS]qrt(?:\([0-9]+\)|\[[0-9]+\]))++)([\])}])")
-_DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?")
+_DATE = r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?"
+_MISSING = r"[-+]?(?:nan|n/?a|inf|infinity|null|none|#\S+)"
+_DAY = r"\d\d?-[a-z]{3}"  # What a spreadsheet makes of 1/2.
+NO_VALUE = re.compile(f"(?i){_MISSING}|{_DAY}")
+# Some of these would parse as formulas, with a value that nobody meant.
+_SUSPECT = (
+    (re.compile(f"(?i){_DATE}|{_DAY}"), "it looks like a date"),
+    (re.compile(f"(?i){_MISSING}"), "it is not a finite number"),
+    (re.compile(r"\([0-9.]+\)"), "brackets may stand for a minus sign; write the sign"),
+)
 _NEW_LINE = re.compile(r" *\n")
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _CONSTANTS = {"true": 1, "false": 0, "none": None, "null": None}
@@ -55,8 +64,9 @@ class _Entries(dict[str, Number | Text]):
     def _formula(self, text: str) -> Number | Text:
         if text != text.strip():
             return self[text.strip()]
-        if _DATE.fullmatch(text):
-            return Text(text, "it looks like a date")
+        for pattern, fault in _SUSPECT:
+            if pattern.fullmatch(text):
+                return Text(text, fault)
         try:
             value = Parser(text, depth=self._depth).whole()
         except ProblemError as error:

@@ -86,6 +86,9 @@ class Real:
         if exponent.b or doubled.denominator != 1 or abs(exponent.a) > limits.EXPONENT:
             raise ProblemError(f"an exponent must be a multiple of 1/2, up to {limits.EXPONENT}")
         base, count = (self.sqrt(), int(doubled)) if doubled % 2 else (self, int(exponent.a))
+        parts = (*base.a.as_integer_ratio(), *base.b.as_integer_ratio(), base.r)
+        if abs(count) * math.log10(max(map(abs, parts))) > limits.EXPONENT:
+            raise ProblemError(f"a power has over {limits.EXPONENT} digits")
         result = Real(Fraction(1))
         for bit in f"{abs(count):b}":
             result = result * result * base if bit == "1" else result * result

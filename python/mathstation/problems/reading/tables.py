@@ -12,22 +12,16 @@ from mathstation.problems import ProblemError
 from mathstation.problems.reading.content import Content, key
 from mathstation.problems.reading.literals import entry_reader
 from mathstation.problems.reading.numbers import Text, is_decimal, quoted
+from mathstation.problems.reading.prose import LABEL, Line, Sorter, is_wordless
 
 # None stands for any run of blanks, and a newline for one formula to a line.
 _SEPARATORS = (";", "|", ",", "\t", None, "\n")
-# What programs print for a missing value, and what a spreadsheet makes of 1/2.
-_NO_VALUE = re.compile(r"(?i)[-+]?(?:nan|n/?a|inf|infinity|null|none|#\S+)|\d\d?-[a-z]{3}")
-_NUMERIC_WORDS = re.compile(r"(?:\w{1,5}\.)?sqrt|true|false|(?<=[0-9.])[ed]", re.IGNORECASE)
-_LETTER = re.compile(r"[^\W\d_]")
-_LABEL = re.compile(r"[\s,;|]*\"?([^\W\d][\w.]*)\"?(?:\s*([:=])|[\s,;|])[\s,;|]*")
 _INNER_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _COMMA_NUMBER = re.compile(r"(?<![0-9.,])[0-9.]++,[0-9][0-9,.eE]*")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
 _HASH = r"#(?![A-Z/0]{3,9}[!?]|N/A)"  # A spreadsheet's #DIV/0! is no comment.
 _COMMENT = re.compile(rf"^\s*\"?(?:%|{_HASH})|(?<![^\s\d,;])(?:{_HASH}|(?<!\d)//)")
 _INDEX_NAMES = {"", "index", "idx", "id", "i", "j", "no", "nr", "row", "unnamed_0", "step"}
-
-Line = tuple[int, str]
 
 
 def read_table(text: str, decimal: str | None) -> Content:
@@ -48,7 +42,7 @@ def read_table(text: str, decimal: str | None) -> Content:
     rows = [read(line) for _, line in lines]
     header: list[str] = []
     if Text in set(map(type, chain.from_iterable(rows))):
-        lines, rows, header = _without_text(lines, rows, read, split, content)
+        lines, rows, header = Sorter(lines, rows, read, content).sort()
     if rows and not header and len(split(commented_header)) == len(rows[0]):
         header = split(commented_header)
     content.body, content.lines = rows or None, [number for number, _ in lines]
@@ -78,10 +72,6 @@ def _lines(text: str, content: Content) -> tuple[list[Line], str]:
     ], header
 
 
-def _is_wordless(line: str) -> bool:
-    return not _LETTER.search(_NUMERIC_WORDS.sub("", line[:2000]))
-
-
 def _splitter(separator: str | None, quotes: bool) -> Callable[[str], list[str]]:
     def split(line: str) -> list[str]:
         if quotes and '"' in line and separator != "\n":
@@ -97,34 +87,36 @@ def _splitter(separator: str | None, quotes: bool) -> Callable[[str], list[str]]
 def _separator(lines: list[Line], entry: Callable[[str], Any], decimal: str | None) -> str | None:
     """The first separator that makes numbers of most of a sample of the lines."""
     ends = [line for _, line in (lines if len(lines) < 60 else lines[:30] + lines[-30:])]
-    sample = [line for line in ends if _is_wordless(line)]
+    if sum(";" in line for line in ends) > max(len(ends) / 2, 1):
+        return ";"
+    sample = [line for line in ends if is_wordless(line)]
     if not sample:
-        sample = [line[label.end() :] for line in ends if (label := _LABEL.match(line))] or ends
+        sample = [line[label.end() :] if (label := LABEL.match(line)) else line for line in ends]
     commas = _COMMA_NUMBER.findall(" ".join(line for line in sample if '"' not in line))
     grouped = decimal == "point" and all(map(_GROUPED.fullmatch, commas))
     commas_in_numbers = bool(commas) and (decimal == "comma" or grouped)
-    titled = bool(ends) and not _is_wordless(ends[0])
+    titled = bool(ends) and not is_wordless(ends[0])
 
-    def score(separator: str | None) -> int:
+    def score(separator: str | None) -> tuple[int, int]:
+        """The lines that are all numbers, then the numbers in the others."""
         if separator == "," and commas_in_numbers:
-            return -1
+            return -1, 0
         if separator not in (None, "\n") and not any(separator in line for line in sample):
-            return -1
+            return -1, 0
+        split = _splitter(separator, quotes=True)
+        rows = [split(line)[:50] for line in sample]
+        # Unless the user says so, a line such as 1,5 is two entries and not one.
+        unsplit = sum(len(row) == 1 and "," in row[0] for row in rows)
+        if decimal is None and separator != "," and 2 * unsplit > len(sample):
+            return -1, 0
         # Tabs are often doubled to align columns, so only a header makes room for empty cells.
         gaps = separator != "\t" or titled
-        split = _splitter(separator, quotes=True)
-        # Unless the user says so, a line such as 1,5 is two entries and not one.
-        unsplit = (line for line in sample if "," in line and len(split(line)) < 2)
-        if decimal is None and separator != "," and len(list(unsplit)) * 2 > len(sample):
-            return -1
-        return sum(
-            all(
-                not isinstance(entry(_INNER_COMMA.sub(".", cell, 1).replace(",", "")), Text)
-                or (gaps and not cell.strip())
-                for cell in split(line)[:50]
-            )
-            for line in sample
-        )
+        readable = [[is_number(cell) if cell.strip() else gaps for cell in row] for row in rows]
+        return sum(map(all, readable)), sum(sum(row) for row in readable if not all(row))
+
+    def is_number(cell: str) -> bool:
+        mark = "" if _GROUPED.fullmatch(cell.strip(" +-")) else "."
+        return not isinstance(entry(_INNER_COMMA.sub(mark, cell)), Text)
 
     scores = {separator: score(separator) for separator in _SEPARATORS}
     return max(scores, key=scores.__getitem__)
@@ -137,9 +129,9 @@ def _decimal_mark(
     doubtful = None
     parts_cells = len(split("1,1")) == 2
     for number, line in lines:
-        if "," not in line or (parts_cells and '"' not in line) or not _is_wordless(line):
+        if "," not in line or (parts_cells and '"' not in line):
             continue
-        for text in _COMMA_NUMBER.findall(" ".join(split(line))):
+        for text in _COMMA_NUMBER.findall(" ".join(filter(is_wordless, split(line)))):
             if decimal == "point" and _GROUPED.fullmatch(text):
                 doubtful = number, text
             elif decimal == "point":
@@ -157,81 +149,6 @@ def _decimal_mark(
     return "" if doubtful else None
 
 
-def _without_text(
-    lines: list[Line],
-    rows: list[list[Any]],
-    read: Callable[[str], list[Any]],
-    split: Callable[[str], list[str]],
-    content: Content,
-) -> tuple[list[Line], list[list[Any]], list[str]]:
-    """Sorts the lines into data, named values, a header and prose. Other text is an error."""
-    rows = [_with_gaps(row) if Text in map(type, row) else row for row in rows]
-    plain = [index for index, row in enumerate(rows) if Text not in map(type, row)]
-    width = len(rows[plain[-1]]) if plain else 0
-    kept: dict[int, list[Any]] = {index: rows[index] for index in plain}
-    prose: list[int] = []
-    for index, (number, line) in enumerate(lines):
-        if index in kept:
-            continue
-        inside = bool(plain) and plain[0] < index < plain[-1]
-        label = _LABEL.match(line)
-        values = _with_gaps(read(line[label.end() :])) if label else []
-        if label and values and Text not in map(type, values) and not _NO_VALUE.fullmatch(label[1]):
-            numbered = any(map(str.isdigit, label[1]))
-            if numbered and not plain:
-                kept[index] = values
-                continue
-            like_a_row = not label[2] and len(values) + 1 == width and (numbered or width > 2)
-            if not inside and not like_a_row:
-                if key(label[1]) in content.fields:
-                    raise ProblemError(f"line {number}: {quoted(label[1])} is given twice")
-                content.fields[key(label[1])] = values if len(values) > 1 else values[0]
-                if len(values) > 1 and plain:
-                    content.notes.append(f"line {number} is named, so it is not part of the table")
-                continue
-        last = bool(plain or kept) and index > (plain[0] if plain else next(iter(kept)))
-        if inside or _is_damaged(line, rows[index], width, below=last):
-            fault = next(cell for cell in rows[index] if isinstance(cell, Text))
-            raise ProblemError(f"line {number}: cannot read {quoted(fault.text)}: {fault.fault}")
-        prose.append(index)
-
-    order = sorted(kept)
-    header: list[str] = []
-    above = [index for index in prose if order and index < order[0]]
-    for index in above[::-1][:2]:  # A row of units may lie between the header and the data.
-        names = split(lines[index][1])
-        widest = max(len(kept[row]) for row in order[:1000]) + (not plain)
-        if len(names) == widest and not re.search("[=:] *[0-9]", lines[index][1]):
-            if header and not all(name.strip()[:1] in "([" or len(name) < 3 for name in header):
-                break
-            header = names[not plain :]
-            prose.remove(index)
-            if len(names) == 1:
-                content.remarks.append(names[0])
-    for index in prose:
-        content.skip(*lines[index])
-    return [lines[index] for index in order], [kept[index] for index in order], header
-
-
-def _with_gaps(row: list[Any]) -> list[Any]:
-    return [None if isinstance(cell, Text) and not cell.text else cell for cell in row]
-
-
-def _is_damaged(line: str, row: list[Any], width: int, below: bool) -> bool:
-    """Whether a line with text in it is more like a faulty row of data than like a title."""
-    texts = [cell.text for cell in row if isinstance(cell, Text)]
-    numbers = sum(cell is not None for cell in row) - len(texts)
-    if all(map(_NO_VALUE.fullmatch, texts)) or (numbers > len(texts) and len(row) == width):
-        return True
-    if re.match(r"\W*\d{4}-\d\d-\d\d", line):
-        return below
-    worded = re.search(r"[^\W\d_]{3}", _NUMERIC_WORDS.sub("", line[:2000]))
-    if below:
-        return not worded or (len(row) == width and (width > 1 or " " not in line.strip()))
-    starts_as_number = re.match(r"[\s,;\"(]*(?:[-+.0-9√]|[a-z]\.[0-9]|sqrt\W)", line, re.IGNORECASE)
-    return bool(starts_as_number) and not worded
-
-
 def _drop_numbering(content: Content, rows: list[list[Any]]) -> None:
     """Removes empty columns, and the row and column numbers that data frames add."""
     first = rows[0]
@@ -245,7 +162,8 @@ def _drop_numbering(content: Content, rows: list[list[Any]]) -> None:
             content.header = ["" if name is None else str(name) for name in first]
             del rows[0], content.lines[0]
     for column in reversed([place for place, cell in enumerate(rows[0]) if cell is None]):
-        if all(len(row) <= column or row[column] is None for row in rows):
+        named = any(content.header[column : column + 1])
+        if not named and all(len(row) <= column or row[column] is None for row in rows):
             _drop_column(content, rows, column)
     if len(content.header) > 1 and content.header[0] in _INDEX_NAMES and counts_rows(rows):
         content.notes.append("dropped the first column, which numbers the rows")

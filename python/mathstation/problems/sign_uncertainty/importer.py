@@ -79,10 +79,10 @@ def _least_threshold(witness: dict[str, Any]) -> str:
         return sign_uncertainty(threshold, threshold, **witness).valid
 
     low, high = 0, 2 * unit
-    while not passes(high):
-        if high >= _HIGHEST_THRESHOLD * unit:
+    if not passes(high):
+        low, high = high, _HIGHEST_THRESHOLD * unit
+        if not passes(high):
             return str(_HIGHEST_THRESHOLD)  # The caller's own check will give the reason.
-        low, high = high, 4 * high
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if passes(middle) else (middle, high)
