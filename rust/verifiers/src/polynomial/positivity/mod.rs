@@ -165,7 +165,8 @@ impl Piece {
     fn is_positive(&self) -> bool {
         let is_positive = |value: &IBig| *value > IBig::ZERO;
         let losses: IBig = self.terms[1..].iter().filter(|term| !is_positive(term)).sum();
-        is_positive(&(losses + &self.terms[0])) || Shift::new(self.terms.iter().rev()).is_positive()
+        is_positive(&(losses + &self.terms[0]))
+            || Shift::new(self.terms.iter().rev()).all_positive()
     }
 
     fn halves(self, bits: usize) -> [Piece; 2] {

@@ -29,7 +29,7 @@ impl Shift {
     }
 
     /// Whether all coefficients of p(y + 1) are positive.
-    pub fn is_positive(mut self) -> bool {
+    pub fn all_positive(mut self) -> bool {
         (0..self.words.len() / self.width).all(|index| {
             let number = self.finish(index);
             !is_negative(number) && number.iter().any(|&word| word != 0)
@@ -89,7 +89,7 @@ mod tests {
             for sign in [1, -1] {
                 let mut value: IBig = ((IBig::ONE << bits) - 1) * sign;
                 let terms = vec![value.clone(); count];
-                assert_eq!(Shift::new(terms.iter()).is_positive(), sign > 0);
+                assert_eq!(Shift::new(terms.iter()).all_positive(), sign > 0);
                 for (index, term) in Shift::new(terms.iter()).into_terms().iter().enumerate() {
                     value = value * (count - index) / (index + 1);
                     assert_eq!(*term, value);
