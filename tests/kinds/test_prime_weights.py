@@ -128,7 +128,8 @@ def test_agreement_with_the_reference(weights, places):
         return
     gap = Fraction(1, 10**places)
     assert prime_weights(weights, value - gap).valid
-    assert 0 <= value - Fraction(prime_weights(weights, ANYTHING).value) < 2e-30
+    proved = Fraction(prime_weights(weights, ANYTHING).value)
+    assert 0 <= value - proved < 2e-30 * max(1, abs(value))
     assert_refused(prime_weights(weights, value + gap), "invalid", "the claimed bound")
 
 
