@@ -96,7 +96,7 @@ def _start(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)),
-        start_new_session=True,  # Ctrl-C is for the parent to handle.
+        process_group=0,  # Ctrl-C is for the parent to handle.
     )
     task = {
         "kind": job.kind,
