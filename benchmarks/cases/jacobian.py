@@ -77,11 +77,11 @@ def mixed(example, size, seed=0):
     )
 
 
-def bent(degree, dimension=3):
+def bent(degree, dimension=3, size=2):
     """Of a higher degree, and sparse."""
     example = alpoge(dimension)
     x, y, z, *others = example.variables
-    return sheared(sheared(example, 0, y**degree + z + sum(others)), 1, 2 * z**2 - x)
+    return sheared(sheared(example, 0, y**degree + z + sum(others)), 1, size * z**2 - x)
 
 
 def squared():
@@ -120,6 +120,7 @@ def cases():
         "squared": squared,
         "bent": lambda: bent(3),
         "bent-5-variables": lambda: bent(2, 5),
+        "bent-long-coefficients": lambda: bent(2, 4, 10**9),
         "dense-degree-7": lambda: mixed(alpoge(), 3),
         "dense-long-coefficients": lambda: mixed(alpoge(), 10**12),
         "dense-high-degree": lambda: mixed(bent(2), 2),

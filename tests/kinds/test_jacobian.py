@@ -86,6 +86,8 @@ def test_the_dimension_and_the_layout():
         squared,
         lambda: bent(3),
         lambda: bent(2, 4),
+        lambda: bent(2, 3, 20),
+        lambda: bent(1, 4, 10**9),
         lambda: cubic(45),
         lambda: alpoge(256),
         lambda: mixed(alpoge(), 10**12),

@@ -36,7 +36,7 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
         Collector { sums: HashMap::default(), most_terms, pair_work, unreported_work: 0, context }
     }
 
-    /// The nonzero terms of the sum of the products. `None` if too many arise on the way.
+    /// The terms of the sum of the products, some of them zero. `None` if too many arise on the way.
     pub fn collect(mut self, products: &[[Terms<E, C>; 2]]) -> Checked<Option<Vec<(E, C)>>> {
         let pairs: usize = products.iter().map(|[left, right]| left.len() * right.len()).sum();
         let run_pairs = || {
@@ -49,8 +49,8 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
             && run_pairs() <= MOST_RUN_PAIRS.min(pairs / LEAST_PAIRS_PER_RUN_PAIR);
         let finished =
             if in_runs { self.add_by_runs(products)? } else { self.add_by_terms(products)? };
-        let nonzero = self.sums.into_iter().filter(|(_, sum)| !sum.vanishes());
-        Ok(finished.then(|| nonzero.collect()))
+        let terms = self.sums.into_iter().filter(|(_, sum)| !sum.is_blank());
+        Ok(finished.then(|| terms.collect()))
     }
 
     /// Notes that so many more pairs are done. False if the terms are too many.
@@ -118,7 +118,7 @@ fn runs<E: Exponent, C>(terms: &[(E, C)]) -> impl Iterator<Item = &[(E, C)]> {
 /// Sums, indexed by the sum of the low parts of two exponents.
 struct Window<C> {
     sums: Vec<C>,
-    /// The first `count` include every place whose sum is not zero.
+    /// The first `count` include every place whose sum is not blank.
     touched: Vec<u16>,
     count: usize,
 }
@@ -141,7 +141,7 @@ impl<C: Coefficient> Window<C> {
             let place = shift.wrapping_add(exponent.low());
             let sum = &mut sums[usize::from(place)];
             touched[count] = place;
-            count = count.wrapping_add(usize::from(sum.vanishes()));
+            count = count.wrapping_add(usize::from(sum.is_blank()));
             sum.add_product(&factor, coefficient);
         }
         self.count = count;
@@ -150,7 +150,7 @@ impl<C: Coefficient> Window<C> {
     fn drain<E: Exponent>(&mut self, base: &E, sums: &mut HashMap<E, C>) {
         for &place in &self.touched[..std::mem::take(&mut self.count)] {
             let sum = std::mem::take(&mut self.sums[usize::from(place)]);
-            if !sum.vanishes() {
+            if !sum.is_blank() {
                 *sums.entry(base.plus(&place.into())).or_default() += sum;
             }
         }
@@ -201,7 +201,8 @@ impl Exponent for UBig {
 pub(super) trait Coefficient:
     Clone + Default + std::ops::AddAssign + TryFrom<IBig> + Into<IBig>
 {
-    fn vanishes(&self) -> bool;
+    /// True of the default, and only of zeros.
+    fn is_blank(&self) -> bool;
     fn add_product(&mut self, left: &Self, right: &Self);
 }
 
@@ -210,7 +211,7 @@ macro_rules! narrow_coefficient {
         /// Used only where the norms show that nothing wraps.
         impl Coefficient for $word {
             #[inline(always)]
-            fn vanishes(&self) -> bool {
+            fn is_blank(&self) -> bool {
                 *self == 0
             }
 
@@ -224,13 +225,3 @@ macro_rules! narrow_coefficient {
 
 narrow_coefficient!(i64);
 narrow_coefficient!(i128);
-
-impl Coefficient for IBig {
-    fn vanishes(&self) -> bool {
-        self.is_zero()
-    }
-
-    fn add_product(&mut self, left: &IBig, right: &IBig) {
-        *self += left * right;
-    }
-}

@@ -99,7 +99,7 @@ impl Matrix {
         // The cost of expanding shows only on the way, so it is tried within what the grid costs.
         let grid = Grid::new(&self);
         let work =
-            grid.as_ref().map_or(MOST_WORK, |grid| (grid.work() / 3).clamp(LEAST_WORK, MOST_WORK));
+            grid.as_ref().map_or(MOST_WORK, |grid| (grid.work() / 2).clamp(LEAST_WORK, MOST_WORK));
         if let Some(determinant) = expand(&self.rows, work, context)? {
             return Ok(self.describe(&determinant));
         }

@@ -15,6 +15,7 @@ mod grid;
 mod map;
 mod matrix;
 mod sparse;
+mod tally;
 
 use std::collections::HashMap;
 

@@ -3,6 +3,7 @@
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
 use super::collect::{Coefficient, Collector, Exponent, Terms};
+use super::tally::Tally;
 use crate::numbers::{IBig, UBig};
 use crate::{Checked, Context};
 
@@ -13,6 +14,8 @@ pub(super) struct Sparse {
     exponent_bits: usize,
     /// The sum of the sizes of the coefficients.
     norm: UBig,
+    /// The 64-bit words in a typical coefficient, for estimates of work.
+    mean_words: usize,
 }
 
 impl Sparse {
@@ -22,7 +25,9 @@ impl Sparse {
         terms.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let exponent_bits = terms.last().map_or(0, |term| term.0.bit_len());
         let norm = terms.iter().map(|term| (&term.1).unsigned_abs()).sum();
-        Sparse { terms, exponent_bits, norm }
+        let bits: usize = terms.iter().map(|term| term.1.bit_len()).sum();
+        let mean_words = bits.div_ceil(64 * terms.len().max(1));
+        Sparse { terms, exponent_bits, norm, mean_words }
     }
 
     pub fn constant(value: IBig) -> Self {
@@ -111,22 +116,23 @@ impl<'a> Sum<'a> {
     }
 
     fn pair_work(&self, left: &Sparse, right: &Sparse) -> u64 {
-        let words = |factor: &Sparse| factor.norm.bit_len().div_ceil(64);
+        let words = |factor: &Sparse| factor.mean_words;
         let exponents = if self.has_narrow_exponents() { 0 } else { 12 + self.exponent_bits / 64 };
         let coefficients =
-            if self.has_narrow_coefficients() { 0 } else { 12 + words(left) * words(right) / 4 };
+            if self.has_narrow_coefficients() { 0 } else { 4 + words(left) * words(right) / 4 };
         (1 + exponents + coefficients) as u64
     }
 
     /// `None` if the terms outgrow `most_bytes` on the way.
     pub fn expand(&self, most_bytes: usize, context: &Context) -> Checked<Option<Sparse>> {
-        let most_terms = most_bytes / Sparse::term_bytes(self.exponent_bits, self.norm_bits);
+        // A tally has two parts.
+        let most_terms = most_bytes / Sparse::term_bytes(self.exponent_bits, 2 * self.norm_bits);
         match (self.has_narrow_exponents(), self.has_narrow_coefficients()) {
             (true, true) if self.sum_bits() < 64 => self.expand_in::<u64, i64>(most_terms, context),
             (true, true) => self.expand_in::<u64, i128>(most_terms, context),
-            (true, false) => self.expand_in::<u64, IBig>(most_terms, context),
+            (true, false) => self.expand_in::<u64, Tally>(most_terms, context),
             (false, true) => self.expand_in::<UBig, i128>(most_terms, context),
-            (false, false) => self.expand_in::<UBig, IBig>(most_terms, context),
+            (false, false) => self.expand_in::<UBig, Tally>(most_terms, context),
         }
     }
 
