@@ -39,22 +39,6 @@ class Dense:
         normal[self._columns, self._columns] += scaled.T @ scaled
 
 
-class Selection:
-    """The matrix that picks a run of the unknowns."""
-
-    def __init__(self, columns: slice) -> None:
-        self._columns = np.arange(columns.start, columns.stop)
-
-    def times(self, point: Array) -> Array:
-        return point[self._columns]
-
-    def add_transposed(self, weights: Array, total: Array) -> None:
-        total[self._columns] += weights
-
-    def add_gram(self, weights: Array, normal: Array) -> None:
-        normal[self._columns, self._columns] += weights
-
-
 class _Pairs:
     """Positive slacks and multipliers, and a direction for each."""
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mathstation.problems.numerics.interior_point import Array
 
@@ -24,6 +25,23 @@ class Pencil(Protocol):
 
     def add_products(self, left: Array, right: Array, normal: Array) -> None:
         """Adds trace(Z(e_i)·left·Z(e_j)·right) to entry (i, j), at least for i ≤ j."""
+
+
+class Entries:
+    """The pencil whose entries are single unknowns, named by a stack of symmetric indices."""
+
+    def __init__(self, indices: NDArray[np.intp]) -> None:
+        self._indices = indices
+
+    def at(self, point: Array) -> Array:
+        return point[self._indices]
+
+    def add_adjoint(self, matrices: Array, total: Array) -> None:
+        np.add.at(total, self._indices, matrices)
+
+    def add_products(self, left: Array, right: Array, normal: Array) -> None:
+        places = self._indices[:, :, :, None, None], self._indices[:, None, None, :, :]
+        np.add.at(normal, places, np.einsum("sbc,sda->sabcd", left, right))
 
 
 class Semidefinite:
