@@ -3,6 +3,8 @@
 //! It runs the recurrence of [`panel`](super::panel) in fixed point, and hands the resulting
 //! polynomial, less its error, to [`positivity`](crate::polynomial::positivity).
 
+use std::mem::{swap, take};
+
 use dashu_int::ops::{Abs, Gcd};
 
 use super::height;
@@ -129,13 +131,16 @@ impl Model {
                 up @ 0.. => &coefficients[k / 2] << up as usize,
                 down => &coefficients[k / 2] >> down.unsigned_abs() as usize,
             } * -&unit;
-            for (entry, above) in after.iter_mut().zip(&next) {
-                *entry = (above * &alpha - &*entry * &beta - carried) / &divisor;
+            // High powers stay zero, and are skipped, until they outgrow the last place.
+            let used = |terms: &[IBig]| terms.iter().rposition(|term| !term.is_zero());
+            let live = used(&next).max(used(&after)).map_or(1, |last| last + 2);
+            for (entry, above) in after.iter_mut().zip(&next).take(live) {
+                *entry = (above * &alpha - take(entry) * &beta - carried) / &divisor;
                 carried = above * &eta;
             }
             // The dropped power, the rounding of c_k, and that of each division.
             error += carried.abs() / unit + (2 + order * k.max(1));
-            std::mem::swap(&mut next, &mut after);
+            swap(&mut next, &mut after);
         }
         Ok(Model { polynomial: next, error })
     }
