@@ -18,6 +18,7 @@ from mathstation.problems.reading.prose import LABEL, Line, Sorter, is_wordless
 _SEPARATORS = (";", "|", ",", "\t", None, "\n")
 _INNER_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _COMMA_NUMBER = re.compile(r"(?<![0-9.,])[0-9.]++,[0-9][0-9,.eE]*")
+_NUMBER_THEN_SEMICOLON = re.compile(r"[-+0-9.]++(?:,[0-9]++)?;")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
 _HASH = r"#(?![A-Z/0]{3,9}[!?]|N/A)"  # A spreadsheet's #DIV/0! is no comment.
 _COMMENT = re.compile(rf"^\s*\"?(?:%|{_HASH})|(?<![^\s\d,;])(?:{_HASH}|(?<!\d)//)")
@@ -87,7 +88,7 @@ def _splitter(separator: str | None, quotes: bool) -> Callable[[str], list[str]]
 def _separator(lines: list[Line], entry: Callable[[str], Any], decimal: str | None) -> str | None:
     """The first separator that makes numbers of most of a sample of the lines."""
     ends = [line for _, line in (lines if len(lines) < 60 else lines[:30] + lines[-30:])]
-    if sum(";" in line for line in ends) > max(len(ends) / 2, 1):
+    if sum(bool(_NUMBER_THEN_SEMICOLON.match(line)) for line in ends) > max(len(ends) / 2, 1):
         return ";"
     sample = [line for line in ends if is_wordless(line)]
     if not sample:
