@@ -1,6 +1,7 @@
 """What several test modules share."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -46,7 +47,7 @@ print(json.dumps([verdict.as_dict(), usage.ru_utime + usage.ru_stime, peak]))
 """
 
 
-def verify_cheaply(source, megabytes=200):
+def verify_cheaply(source, megabytes=200, seconds=1):
     """Verifies bytes or a dict in a new process, which must stay quiet, small and brief.
 
     The time allowed is in CPU seconds, so that a busy machine does not fail the test.
@@ -54,8 +55,16 @@ def verify_cheaply(source, megabytes=200):
     data = source if isinstance(source, bytes) else encode(source)
     command = [sys.executable, "-c", _MEASURE]
     process = subprocess.run(command, input=data, capture_output=True, check=True, timeout=120)
-    fields, seconds, peak = json.loads(process.stdout)
+    fields, used, peak = json.loads(process.stdout)
     assert process.stderr == b""
-    assert seconds < 1
+    assert used < seconds
     assert peak < megabytes * 1e6
     return mathstation.Verdict(**fields)
+
+
+def documented_certificates():
+    """The certificates in the JSON blocks of the manual, each with a name."""
+    for page in sorted((ROOT / "docs").rglob("*.md")):
+        blocks = re.findall(rb'```json\n(\{"format".*?)```', page.read_bytes(), re.DOTALL)
+        for index, block in enumerate(blocks):
+            yield f"{page.stem}-{index}", block

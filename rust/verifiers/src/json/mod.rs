@@ -10,7 +10,7 @@ mod scanner;
 
 use serde::de::DeserializeOwned;
 
-pub(crate) use rows::{Cells, Rows};
+pub(crate) use rows::{Cells, Inlined, Rows};
 use scanner::Scanner;
 
 use crate::{Checked, Context};

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, SeqAccess};
@@ -23,6 +24,24 @@ impl<T: DeserializeOwned + JsonSchema> Cells for Vec<T> {
     #[inline(always)]
     fn push(&mut self, cell: T) {
         Vec::push(self, cell);
+    }
+}
+
+/// Reads a `T` in place. Serde's own seed costs a call for every number.
+pub(crate) struct Inlined<T>(PhantomData<T>);
+
+impl<T> Default for Inlined<T> {
+    fn default() -> Self {
+        Inlined(PhantomData)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for Inlined<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<T, D::Error> {
+        T::deserialize(deserializer)
     }
 }
 
@@ -77,7 +96,7 @@ impl<'de, C: Cells> de::Visitor<'de> for &mut Rows<C> {
     #[inline(always)]
     fn visit_seq<A: SeqAccess<'de>>(self, mut row: A) -> Result<(), A::Error> {
         let mut width = 0;
-        while let Some(cell) = row.next_element_seed(std::marker::PhantomData)? {
+        while let Some(cell) = row.next_element_seed(Inlined::default())? {
             self.cells.push(cell);
             width += 1;
         }

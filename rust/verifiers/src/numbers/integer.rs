@@ -6,7 +6,7 @@ use std::ops::Deref;
 use schemars::JsonSchema;
 use serde::de::{Deserialize, Deserializer, Error};
 
-use super::{IBig, Number, abridged};
+use super::{IBig, Number, Part, abridged};
 
 /// A number whose value is an integer, of any size and sign.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
@@ -84,10 +84,9 @@ impl Index {
 impl<'de> Deserialize<'de> for Index {
     #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = Number::deserialize(deserializer)?;
-        let index = match number.as_word() {
-            Some(word) => u32::try_from(word).ok(),
-            None => u32::try_from(Integer::from_number::<D::Error>(&number)?.0).ok(),
+        let index = match Part::deserialize(deserializer)? {
+            Part::Word(word) => u32::try_from(word).ok(),
+            Part::Other(number) => u32::try_from(Integer::from_number::<D::Error>(&number)?.0).ok(),
         };
         Ok(Index(index.unwrap_or(u32::MAX)))
     }

@@ -102,30 +102,49 @@ impl FromStr for Number {
     }
 }
 
-/// Reads a number from either form in which the JSON reader hands one over.
-pub(crate) struct NumberVisitor;
+/// A number in either form in which the JSON reader hands one over. Long lists of small integers
+/// are read fastest by taking the words as they are.
+#[derive(JsonSchema)]
+#[schemars(with = "Number", inline)]
+pub(crate) enum Part {
+    Word(i64),
+    Other(Number),
+}
 
-impl de::Visitor<'_> for NumberVisitor {
-    type Value = Number;
+pub(crate) struct PartVisitor;
+
+impl de::Visitor<'_> for PartVisitor {
+    type Value = Part;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a number")
     }
 
     #[inline(always)]
-    fn visit_i64<E>(self, word: i64) -> Result<Number, E> {
-        Ok(word.into())
+    fn visit_i64<E>(self, word: i64) -> Result<Part, E> {
+        Ok(Part::Word(word))
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Number, E> {
-        text.parse().map_err(E::custom)
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Part, E> {
+        let number: Number = text.parse().map_err(E::custom)?;
+        Ok(number.as_word().map_or(Part::Other(number), Part::Word))
+    }
+}
+
+impl<'de> Deserialize<'de> for Part {
+    #[inline(always)]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_i64(PartVisitor)
     }
 }
 
 impl<'de> Deserialize<'de> for Number {
     #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_i64(NumberVisitor)
+        Ok(match Part::deserialize(deserializer)? {
+            Part::Word(word) => word.into(),
+            Part::Other(number) => number,
+        })
     }
 }
 

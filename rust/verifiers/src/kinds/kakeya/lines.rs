@@ -8,7 +8,7 @@ use super::space::{Bits, Space};
 use crate::json::Rows;
 use crate::numbers::Index;
 use crate::verdict::require;
-use crate::{Checked, Context};
+use crate::{Checked, Context, Refusal};
 
 /// Lines walked side by side, a line to a vector lane.
 const BATCH: usize = 32;
@@ -109,13 +109,11 @@ fn require_inside(
                     positions[lane] = next.min(next.wrapping_sub(*modulus));
                 }
             }
-            for (lane, &index) in indices[..count].iter().enumerate() {
-                require!(
-                    members.contains(index as usize),
-                    "line {} passes through {}, which is not in the set",
-                    first_line + batch * BATCH + lane,
-                    space.show(index as usize)
-                );
+            if let Some(lane) = members.first_absent(&indices[..count]) {
+                let (line, point) = (first_line + batch * BATCH + lane, indices[lane] as usize);
+                let point = space.show(point);
+                let reason = format!("line {line} passes through {point}, which is not in the set");
+                return Err(Refusal::invalid(reason));
             }
         }
     }

@@ -99,6 +99,15 @@ impl Bits {
         self.0[number / 8] >> (number % 8) & 1 == 1
     }
 
+    /// The place of the first number that is not in the set.
+    #[inline(always)]
+    pub fn first_absent(&self, numbers: &[u32]) -> Option<usize> {
+        let bytes = &self.0[..];
+        numbers
+            .iter()
+            .position(|&number| u32::from(bytes[number as usize / 8]) >> (number % 8) & 1 == 0)
+    }
+
     /// Bit k says whether `start` + k is in the set.
     #[inline(always)]
     pub fn window(&self, start: usize) -> u64 {

@@ -7,8 +7,8 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 
-use crate::json::Cells;
-use crate::numbers::{Number, NumberVisitor};
+use crate::json::{Cells, Inlined};
+use crate::numbers::{Number, Part, PartVisitor};
 
 /// A word from here up stands for a place in `long`. No file holds this many numbers.
 const LONG: i32 = 1 << 30;
@@ -22,22 +22,34 @@ pub(super) struct Numbers {
 
 impl Numbers {
     #[inline(always)]
-    fn push(&mut self, number: Number) {
-        match number.as_word() {
-            Some(word) if word.unsigned_abs() < LONG as u64 => self.words.push(word as i32),
-            _ => {
-                self.words.push(LONG + self.long.len() as i32);
-                self.long.push(number);
+    fn push(&mut self, part: Part) {
+        let number = match part {
+            Part::Word(word) if word.unsigned_abs() < LONG as u64 => {
+                return self.words.push(word as i32);
             }
+            Part::Word(word) => word.into(),
+            Part::Other(number) => number,
+        };
+        self.words.push(LONG + self.long.len() as i32);
+        self.long.push(number);
+    }
+
+    /// A small integer, or else the number as it was written.
+    #[inline(always)]
+    pub fn word(&self, index: usize) -> Result<i32, &Number> {
+        match self.words.get(index).copied().unwrap_or(0) {
+            word @ LONG.. => Err(&self.long[(word - LONG) as usize]),
+            word => Ok(word),
         }
     }
 
-    #[inline(always)]
     pub fn get(&self, index: usize) -> Cow<'_, Number> {
-        match self.words.get(index).copied().unwrap_or(0) {
-            word @ LONG.. => Cow::Borrowed(&self.long[(word - LONG) as usize]),
-            word => Cow::Owned(i64::from(word).into()),
-        }
+        self.word(index).map_or_else(Cow::Borrowed, |word| Cow::Owned(i64::from(word).into()))
+    }
+
+    #[inline(always)]
+    pub fn is_zero(&self, index: usize) -> bool {
+        self.word(index).map_or_else(|number| number.sign().is_eq(), |word| word == 0)
     }
 
     /// Copies the numbers in `range` over the zeros in `target`, if all are small integers.
@@ -88,8 +100,8 @@ impl Cells for Entries {
 #[derive(JsonSchema)]
 #[schemars(untagged, inline)]
 pub(crate) enum Entry {
-    Rational(Number),
-    Pair(Number, Number),
+    Rational(Part),
+    Pair(Part, Part),
 }
 
 struct EntryVisitor;
@@ -103,17 +115,21 @@ impl<'de> Visitor<'de> for EntryVisitor {
 
     #[inline(always)]
     fn visit_i64<E>(self, word: i64) -> Result<Entry, E> {
-        Ok(Entry::Rational(word.into()))
+        Ok(Entry::Rational(Part::Word(word)))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Entry, E> {
-        NumberVisitor.visit_str(text).map(Entry::Rational)
+        PartVisitor.visit_str(text).map(Entry::Rational)
     }
 
     #[inline(always)]
     fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Entry, A::Error> {
-        let rational = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
-        let radical = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(1, &self))?;
+        let rational = pair
+            .next_element_seed(Inlined::default())?
+            .ok_or_else(|| de::Error::invalid_length(0, &self))?;
+        let radical = pair
+            .next_element_seed(Inlined::default())?
+            .ok_or_else(|| de::Error::invalid_length(1, &self))?;
         Ok(Entry::Pair(rational, radical))
     }
 }

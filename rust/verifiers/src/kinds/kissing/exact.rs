@@ -75,10 +75,7 @@ impl<'a> Configuration<'a> {
             }
         };
         for row in 0..size {
-            let is_zero = |index| {
-                entries.rational.get(index).sign().is_eq()
-                    && entries.radical.get(index).sign().is_eq()
-            };
+            let is_zero = |index| entries.rational.is_zero(index) && entries.radical.is_zero(index);
             require!(
                 !(row * dimension..(row + 1) * dimension).all(is_zero),
                 "vector {row} is zero"

@@ -41,17 +41,25 @@ impl<'a> Filter<'a> {
     /// Checks every pair, and counts those at exactly 60°.
     pub fn count_touching(&self, context: &Context) -> Checked<u64> {
         let configuration = self.configuration;
-        self.count(1.0, 0.5, context, |i, j| {
-            match self.small.map(|small| small.compare_cosine_with_half(i, j, &configuration.ring))
-            {
-                Some(side) if side.is_le() => Ok(side.is_eq()),
-                _ => context.checkpoint().and_then(|()| configuration.check_pair(i, j)),
-            }
-        })
+        self.count(
+            (1.0, 0.5),
+            context,
+            #[inline(always)]
+            |i, j| {
+                if let Some(small) = self.small
+                    && let side = small.compare_cosine_with_half(i, j, &configuration.ring)
+                    && side.is_le()
+                {
+                    return Ok(side.is_eq());
+                }
+                context.checkpoint()?;
+                configuration.check_pair(i, j)
+            },
+        )
     }
 
     pub fn count_antipodal(&self, context: &Context) -> Checked<u64> {
-        self.count(-1.0, 1.0, context, |i, j| {
+        self.count((-1.0, 1.0), context, |i, j| {
             context.checkpoint()?;
             let angle = self.configuration.angle(i, j)?;
             Ok(angle.compare_cosine(-1, 1, &self.configuration.ring).is_eq())
@@ -61,8 +69,7 @@ impl<'a> Filter<'a> {
     /// Counts the pairs that pass `test`, among all that may have `sign`·cosine ≥ `least`.
     fn count(
         &self,
-        sign: f64,
-        least: f64,
+        (sign, least): (f64, f64),
         context: &Context,
         test: impl Fn(usize, usize) -> Checked<bool> + Sync,
     ) -> Checked<u64> {
@@ -111,7 +118,8 @@ impl<Test: Fn(usize, usize) -> Checked<bool>> WithSimd for Job<'_, Test> {
             for seconds in pieces(tile.start + 1..size, stretch) {
                 context.checkpoint()?;
                 for batch in pieces(seconds, BATCH) {
-                    let rows = [0, 1, 2, 3].map(|offset| row(batch.start + offset));
+                    let j = batch.start;
+                    let rows = [row(j), row(j + 1), row(j + 2), row(j + 3)];
                     if multiply(simd, registers, rows, &mut cosines) < threshold {
                         continue;
                     }
@@ -147,15 +155,15 @@ fn multiply<S: Simd>(
     for (index, panel) in panels.chunks_exact(dimension).enumerate() {
         let mut sums = [[zero; 2]; BATCH];
         for (axis, registers) in panel.iter().enumerate() {
-            for (sums, row) in sums.iter_mut().zip(rows) {
-                let x = simd.splat_f64s(row[..dimension][axis]);
+            for (index, sums) in sums.iter_mut().enumerate() {
+                let x = simd.splat_f64s(rows[index][..dimension][axis]);
                 sums[0] = simd.mul_add_e_f64s(x, registers[0], sums[0]);
                 sums[1] = simd.mul_add_e_f64s(x, registers[1], sums[1]);
             }
         }
-        for (sums, products) in sums.iter().zip(&mut *products) {
+        for (row, sums) in sums.iter().enumerate() {
             largest = simd.max_f64s(largest, simd.max_f64s(sums[0], sums[1]));
-            S::as_mut_simd_f64s(products).0.as_chunks_mut().0[index] = *sums;
+            S::as_mut_simd_f64s(&mut products[row]).0.as_chunks_mut().0[index] = *sums;
         }
     }
     simd.reduce_max_f64s(largest)

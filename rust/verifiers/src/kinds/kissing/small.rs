@@ -23,6 +23,7 @@ pub(super) struct SmallRows {
     parts: Vec<i32>,
     pub width: usize,
     pub weights: Vec<i64>,
+    weighted: bool,
     pub radicand: i64,
     /// Squared norms. The rational part is the row's mass.
     pub norms: Vec<Word>,
@@ -39,7 +40,8 @@ impl SmallRows {
         };
         let width = if entries.first_pair().is_some() { 2 * dimension } else { dimension };
         let parts = vec![0; size * width];
-        let mut rows = SmallRows { parts, width, weights, radicand, norms: Vec::new() };
+        let weighted = !configuration.weights.iter().all(|weight| weight.is_one());
+        let mut rows = SmallRows { parts, width, weights, weighted, radicand, norms: Vec::new() };
         for index in 0..size {
             let (row, range) = (&mut rows.parts[index * width..][..width], index * dimension);
             let range = range..range + dimension;
@@ -88,18 +90,27 @@ impl SmallRows {
 
     #[inline(always)]
     pub fn inner_product(&self, i: usize, j: usize) -> Word {
-        // No sum here exceeds `MASS_LIMIT`.
-        let dot = |x: &[i32], y: &[i32]| {
-            x.iter().zip(y).zip(&self.weights).fold(0_i64, |sum, ((&x, &y), &weight)| {
-                sum.wrapping_add(i64::from(x).wrapping_mul(y.into()).wrapping_mul(weight))
-            })
-        };
         let dimension = self.weights.len();
         let ((a, b), (c, d)) = (self.row(i).split_at(dimension), self.row(j).split_at(dimension));
         match self.has_radicals() {
-            true => [dot(a, c) + self.radicand * dot(b, d), dot(a, d) + dot(b, c)],
-            false => [dot(a, c), 0],
+            true => {
+                [self.dot(a, c) + self.radicand * self.dot(b, d), self.dot(a, d) + self.dot(b, c)]
+            }
+            false => [self.dot(a, c), 0],
         }
+    }
+
+    /// No sum here exceeds `MASS_LIMIT`.
+    #[inline(always)]
+    fn dot(&self, x: &[i32], y: &[i32]) -> i64 {
+        let (y, weights, mut sum) = (&y[..x.len()], &self.weights[..x.len()], 0_i64);
+        for axis in 0..x.len() {
+            let product = i64::from(x[axis]).wrapping_mul(y[axis].into());
+            let weighted =
+                if self.weighted { product.wrapping_mul(weights[axis]) } else { product };
+            sum = sum.wrapping_add(weighted);
+        }
+        sum
     }
 
     /// The inner product and the two squared norms.
@@ -113,8 +124,8 @@ impl SmallRows {
     pub fn compare_cosine_with_half(&self, i: usize, j: usize, ring: &QuadraticRing) -> Ordering {
         match self.angle(i, j) {
             [[g, 0], [m, 0], [n, 0]] => {
-                let [g, m, n] = [g, m, n].map(i128::from);
-                (4 * g * g.abs()).cmp(&(m * n))
+                let product = |x: i64, y: i64| i128::from(x).wrapping_mul(y.into());
+                product(2 * g, 2 * g.abs()).cmp(&product(m, n))
             }
             words => widened(words).compare_cosine_with_half(ring),
         }
@@ -134,9 +145,14 @@ fn make_coprime(row: &mut [i32]) {
     if row.iter().fold(false, |found, part| found | (part.unsigned_abs() == 1)) {
         return;
     }
-    let sizes = row.iter().map(|part| part.unsigned_abs()).filter(|&size| size != 0);
-    let divisor = sizes.reduce(|a, b| if a == b || a == 1 { a } else { a.gcd(b) }).unwrap_or(1);
-    if divisor > 1 {
-        row.iter_mut().for_each(|part| *part /= divisor as i32);
+    let mut divisor = 0;
+    for size in row.iter().map(|part| part.unsigned_abs()) {
+        if size != 0 && size != divisor {
+            divisor = divisor.gcd(size);
+            if divisor == 1 {
+                return;
+            }
+        }
     }
+    row.iter_mut().filter(|part| **part != 0).for_each(|part| *part /= divisor as i32);
 }

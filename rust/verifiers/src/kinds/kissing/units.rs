@@ -53,8 +53,8 @@ fn direct_row(
 ) -> Option<()> {
     let (mut square, mut uncancelled) = (0.0, 0.0);
     for ((place, coordinate), stretch) in (index * dimension..).zip(&mut *row).zip(stretches) {
-        let a = float(&entries.rational.get(place))?;
-        let b = float(&entries.radical.get(place))? * root;
+        let a = float(entries.rational.word(place))?;
+        let b = float(entries.radical.word(place))? * root;
         let size = (a.abs() + b.abs()) * stretch;
         *coordinate = (a + b) * stretch;
         square += *coordinate * *coordinate;
@@ -67,13 +67,14 @@ fn direct_row(
 
 /// Within 4u of the number, relatively; `None` unless it is zero or of ordinary size.
 #[inline(always)]
-fn float(number: &Number) -> Option<f64> {
-    match *number {
-        Number::Decimal { digits, exponent: 0 } => Some(digits as f64),
-        Number::Decimal { digits, exponent: exponent @ -22..0 } => {
+fn float(number: Result<i32, &Number>) -> Option<f64> {
+    match number {
+        Ok(word) => Some(word.into()),
+        Err(&Number::Decimal { digits, exponent: 0 }) => Some(digits as f64),
+        Err(&Number::Decimal { digits, exponent: exponent @ -22..0 }) => {
             Some(digits as f64 / POWERS_OF_TEN[exponent.unsigned_abs() as usize])
         }
-        _ => long_float(number),
+        Err(number) => long_float(number),
     }
 }
 
