@@ -7,6 +7,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, SeqAccess, Vis
 use super::space::{Bits, Space};
 use crate::json::Rows;
 use crate::numbers::Index;
+use crate::vectors::vectorized;
 use crate::verdict::require;
 use crate::{Checked, Context, Refusal};
 
@@ -33,7 +34,8 @@ impl Lines {
         let walk = |job: usize| {
             let cells = job * job_cells..points.len().min((job + 1) * job_cells);
             let lines = [&points[cells.clone()], &directions[cells]];
-            pulp::Arch::new().dispatch(
+            vectorized(
+                pulp::Arch::new(),
                 #[inline(always)]
                 || require_inside(space, members, lines, job * job_lines),
             )

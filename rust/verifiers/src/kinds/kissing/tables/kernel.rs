@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::Tables;
+use crate::vectors::vectorized;
 
 pub(super) trait Lane: Copy + Ord + Send + Into<i32> {
     /// Stands where there is no pair. No product is this low.
@@ -83,7 +84,8 @@ impl<'a, T: Lane, const W: usize> Tile<'a, T, W> {
         for (lane, row) in (first..form.size()).take(W).enumerate() {
             form.right(row, |place, part| self.places[place].0[lane] = T::wrapped(part));
         }
-        arch.dispatch(
+        vectorized(
+            *arch,
             #[inline(always)]
             || {
                 for (share, pattern) in self.shares.iter_mut().zip(&patterns.list) {
@@ -119,7 +121,8 @@ impl<'a, T: Lane, const W: usize> Tile<'a, T, W> {
     }
 
     pub fn largest(&self, seconds: Range<usize>) -> T {
-        self.tables.arch.dispatch(
+        vectorized(
+            self.tables.arch,
             #[inline(always)]
             || {
                 let mut largest = Line([T::NONE; W]);
@@ -137,7 +140,8 @@ impl<'a, T: Lane, const W: usize> Tile<'a, T, W> {
     pub fn keep(&mut self, seconds: Range<usize>) {
         let mut kept = std::mem::take(&mut self.kept);
         kept.clear();
-        self.tables.arch.dispatch(
+        vectorized(
+            self.tables.arch,
             #[inline(always)]
             || {
                 self.multiply(
@@ -152,7 +156,8 @@ impl<'a, T: Lane, const W: usize> Tile<'a, T, W> {
 
     /// For at most 127 kept vectors.
     pub fn count_kept(&self, product: T) -> u64 {
-        self.tables.arch.dispatch(
+        vectorized(
+            self.tables.arch,
             #[inline(always)]
             || {
                 let mut counts = Line::<T, W>::zero();
