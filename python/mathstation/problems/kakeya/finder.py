@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import islice
-from math import isqrt
 from typing import Literal, Self
 
 import numpy as np
@@ -15,8 +13,10 @@ from pydantic import Field, field_validator, model_validator
 
 from mathstation.problems import finding
 from mathstation.problems.claims import strongest
+from mathstation.problems.finite_fields import prime_power
 from mathstation.problems.kakeya import constructions as rules
 from mathstation.problems.kakeya import searches
+from mathstation.problems.reading.numbers import fraction
 
 MOST_POINTS = 50_000_000
 
@@ -71,7 +71,7 @@ class Parameters(finding.Parameters):
     @model_validator(mode="after")
     def _possible(self) -> Self:
         prime, dimension = self.prime, self.dimension
-        if prime < 2 or any(prime % factor == 0 for factor in range(2, isqrt(prime) + 1)):
+        if prime_power(prime) != (prime, 1):
             raise ValueError(f"{prime} is not prime")
         if prime**dimension > MOST_POINTS:
             raise ValueError(f"F_{prime}^{dimension} has over {MOST_POINTS:,} points, the limit")
@@ -96,7 +96,7 @@ def construct(parameters: Parameters) -> Iterator[finding.Candidate]:
 def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candidate]:
     if not parameters.searchable:
         return
-    least = np.count_nonzero(_smallest(parameters)[0])
+    least = int(np.count_nonzero(_smallest(parameters)[0]))
     if run.start:
         least = min(least, len(run.start["witness"]["points"]))
     turns, idle = _searches(parameters, run), False
@@ -105,7 +105,7 @@ def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candida
         for rounds, share, method in turns:
             for members in islice(rounds, share):
                 idle = False
-                if (size := np.count_nonzero(members)) < least:
+                if (size := int(np.count_nonzero(members))) < least:
                     least = size
                     yield candidate(members, method)
 
@@ -135,7 +135,7 @@ def _searches(
 
 def _integers(rows: list[list[int | str]]) -> NDArray[np.int64]:
     """A certificate may write an integer as "4/2" or "1e1"."""
-    return np.array([[x if isinstance(x, int) else int(Fraction(x)) for x in row] for row in rows])
+    return np.array([[x if isinstance(x, int) else int(fraction(x)) for x in row] for row in rows])
 
 
 def _smallest(parameters: Parameters) -> tuple[rules.Members, str]:
