@@ -152,6 +152,15 @@ def _triples(colour: int) -> Iterable[list[int]]:
             yield [2 * pair + bit for pair, bit in picks]
 
 
+def colourings() -> list[tuple[int, ...]]:
+    """The valid ones: a colour may serve both ends of a tail axis, but not two axes."""
+    return [
+        colours
+        for colours in product(range(4), repeat=6)
+        if sum(len(set(colours[k : k + 2])) for k in (0, 2, 4)) == len(set(colours))
+    ]
+
+
 def core_496(colours: Sequence[int]) -> Integers:
     """The integer core of the 604s, for a colour on each signed tail axis."""
     tails = signed(11, [[8], [9], [10]], 1)

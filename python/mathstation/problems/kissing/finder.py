@@ -1,20 +1,24 @@
-"""Finds kissing configurations: the named constructions, or the largest that fits a dimension."""
+"""Finds kissing configurations: by a construction, and on request by search."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from math import isqrt
+from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from mathstation.problems import finding
-from mathstation.problems.claims import strongest
+from mathstation.problems import ProblemError, finding
 from mathstation.problems.kissing import constructions as rules
+from mathstation.problems.kissing import exact
 from mathstation.problems.kissing.constructions import Configuration
 
 MOST_DIMENSIONS = 128
+_SHELL_DIMENSIONS = range(4, 101)
 
 
 @dataclass(frozen=True)
@@ -53,13 +57,83 @@ class Parameters(finding.Parameters):
     construction: str | None = Field(
         None, description=f"{', '.join(_CONSTRUCTIONS)}; by default the largest that fits"
     )
+    method: Literal["extension", "numerical", "shell", "all"] | None = Field(
+        None, description="search by extension, numerical, shell or all"
+    )
+    core: str | None = Field(
+        None, description="extend the 496-point core: I, II, six colours such as 001123, or any"
+    )
+    sqrt: int | None = Field(
+        None, ge=1, le=1000, description="r, for a pool with entries (a + b*sqrt(r))/q; 1 for none"
+    )
+    denominator: int | None = Field(None, ge=1, le=6, description="q, for that pool")
+    size: int | None = Field(
+        None,
+        ge=2,
+        le=exact.MOST_OPTIMISED,
+        description="the number of points to optimise numerically",
+    )
+
+    @classmethod
+    def stated_by(cls, start: Mapping[str, Any]) -> dict[str, Any]:
+        """A start is there to be improved, so it takes the place of the constructions."""
+        return {"dimension": start["claim"]["dimension"], "method": "all"}
+
+    def default_seconds(self, *, started: bool) -> float:
+        return 20.0 if self.asks_for_search else 0.0
+
+    @property
+    def asks_for_search(self) -> bool:
+        return any([self.method, self.core, self.sqrt, self.denominator, self.size])
+
+    def uses(self, method: str) -> bool:
+        """Whether this search is the one named, or else is among those that the rest imply."""
+        if self.method not in (None, "all"):
+            return method == self.method
+        implied = {"extension": self.core or self.sqrt or self.denominator, "numerical": self.size}
+        return bool(implied.get(method)) or not any(implied.values())
+
+    @field_validator("core", mode="before")
+    @classmethod
+    def _colouring(cls, given: object) -> str | None:
+        name = str(given).upper()
+        if name.isdecimal() and tuple(map(int, name.zfill(6))) in rules.colourings():
+            return name.zfill(6)
+        if name in rules.CORE_COLOURS:
+            return name
+        if name == "ANY":
+            return "any"
+        if given is None:
+            return None
+        raise ValueError(
+            f"the core is I, II, any, or a colour from 0 to 3 for each of +e8, -e8, +e9, -e9, "
+            f"+e10 and -e10 with no colour on two axes, and not {given!r}"
+        )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.core and self.dimension != 11:
+            raise ValueError(f"the 496-point core is in dimension 11, not {self.dimension}")
+        if self.core and self.construction:
+            raise ValueError("set either core or construction: each names what to extend")
+        if self.sqrt and 1 < isqrt(self.sqrt) ** 2 == self.sqrt:
+            raise ValueError(f"sqrt={self.sqrt} is a square; sqrt=1 gives a rational pool")
+        if (self.sqrt or self.denominator) and not self.uses("extension"):
+            raise ValueError(f"method={self.method} has no pool for sqrt or denominator to set")
+        if self.size and not self.uses("numerical"):
+            raise ValueError(f"size is for method=numerical, not {self.method}")
+        if self.method == "shell" and self.dimension not in _SHELL_DIMENSIONS:
+            raise ValueError(
+                f"the shell search needs a dimension from 4 to {_SHELL_DIMENSIONS[-1]}"
+            )
+        return self
 
     @model_validator(mode="before")
     @classmethod
     def _complete(cls, given: dict[str, object]) -> dict[str, object]:
         """Accepts 1, 2 and 3 for the 604s, names such as E8, and an implied dimension."""
         if given.get("construction") is None:
-            return given
+            return {"dimension": 11, **given} if given.get("core") is not None else given
         name = str(given["construction"]).lower().replace("_", "-")
         name = {"1": "604-1", "2": "604-2", "3": "604-3", "604": "604-1"}.get(name, name)
         implied: dict[str, object] = {}
@@ -90,6 +164,83 @@ class Parameters(finding.Parameters):
 
 
 def construct(parameters: Parameters) -> Iterator[finding.Candidate]:
+    """A named search reports what it finds itself, so no construction hides its result."""
+    if parameters.core or parameters.construction or not parameters.asks_for_search:
+        yield candidate(*_cores(parameters)[0])
+
+
+def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candidate]:
+    from mathstation.problems.kissing import searches  # SciPy would slow the constructions.
+
+    if run.start and (parameters.core or parameters.construction):
+        raise ProblemError("a start is the core: set neither core nor construction with it")
+    cores = [(exact.read(run.start["witness"]), "the start")] if run.start else _cores(parameters)
+    best = searches.Best(*cores[0])
+    running = []
+    if parameters.uses("extension"):
+        running.append(searches.holes(best, run))
+        if pools := _pools(parameters, cores[0][0]):
+            running.append(searches.grids(best, cores, pools, run))
+        if parameters.dimension == 11 and not (
+            parameters.asks_for_search or parameters.construction
+        ):
+            running.append(searches.grids(best, _coloured_cores("any"), pools, run))
+    own_core = run.start or parameters.core or parameters.construction
+    shell = parameters.method == "shell" or (parameters.uses("shell") and not own_core)
+    if shell and parameters.dimension in _SHELL_DIMENSIONS:
+        running.append(searches.shells(best, run))
+    if parameters.uses("numerical"):
+        running.append(searches.optimisation(best, parameters.size, run))
+
+    yield candidate(best.configuration, best.method)
+    # The search that has had the least time goes next.
+    spent = dict.fromkeys(running, 0.0)
+    while spent:
+        rounds, size, began = min(spent, key=spent.__getitem__), best.size, time.process_time()
+        try:
+            next(rounds)
+            spent[rounds] += time.process_time() - began
+        except StopIteration:
+            del spent[rounds]
+        if best.size > size:
+            yield candidate(best.configuration, best.method)
+
+
+def _cores(parameters: Parameters) -> list[tuple[Configuration, str]]:
+    """What a search may begin with."""
+    if parameters.core:
+        return _coloured_cores(parameters.core)
+    if parameters.uses("extension") or parameters.construction:
+        return [_largest_construction(parameters)]
+    return [(Configuration(np.eye(1, parameters.dimension, dtype=np.int64)), "one point")]
+
+
+def _coloured_cores(name: str) -> list[tuple[Configuration, str]]:
+    if name == "any":
+        chosen = rules.colourings()
+    else:
+        chosen = [rules.CORE_COLOURS.get(name) or tuple(map(int, name))]
+    credit = f"the 496-point core ({_STATION}) with colours"
+    return [
+        (Configuration(rules.core_496(colours)), f"{credit} {''.join(map(str, colours))}")
+        for colours in chosen
+    ]
+
+
+def _pools(parameters: Parameters, core: Configuration) -> list[tuple[int, int]]:
+    """The (radicand, denominator) of each grid to try. A grid needs unweighted axes."""
+    if core.sqrt and parameters.sqrt not in (None, 1, core.sqrt):
+        raise ProblemError(f"the core has sqrt={core.sqrt}, and a certificate holds one root")
+    if core.weights:
+        if parameters.sqrt or parameters.denominator:
+            raise ProblemError("sqrt and denominator set a pool that needs axes without weights")
+        return []
+    radicand = parameters.sqrt or core.sqrt
+    radicands = [radicand] if radicand else [2, 1, 3]
+    return [(r, parameters.denominator or 2) for r in radicands]
+
+
+def _largest_construction(parameters: Parameters) -> tuple[Configuration, str]:
     dimension, options = parameters.dimension, []
     for name, rule in _CONSTRUCTIONS.items():
         if parameters.construction in (None, name) and rule.dimensions[0] <= dimension:
@@ -98,9 +249,8 @@ def construct(parameters: Parameters) -> Iterator[finding.Candidate]:
             method += ", and the remaining axes" if own < dimension else ""
             options.append((rule.build(own), own, method))
     best, _, method = max(options, key=lambda option: len(option[0].vectors) - 2 * option[1])
-    yield candidate(best.padded(dimension), method)
+    return best.padded(dimension), method
 
 
 def candidate(configuration: Configuration, method: str) -> finding.Candidate:
-    witness = {key: getattr(configuration, key) for key in ("sqrt", "weights", "vectors")}
-    return finding.Candidate(strongest("kissing", witness), method)
+    return finding.Candidate(exact.certificate(configuration), method)
