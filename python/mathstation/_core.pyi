@@ -52,6 +52,12 @@ class KakeyaLines:
         self, fixed: NDArray[np.bool_], members: NDArray[np.bool_], steps: int, seed: int
     ) -> NDArray[np.bool_]: ...
 
+class StepLandscape:
+    def __init__(self, kind: str, steps: int) -> None: ...
+    def descend(
+        self, heights: NDArray[np.float64], sharpness: float, evaluations: int, memory: int
+    ) -> tuple[NDArray[np.float64], float]: ...
+
 class Enclosure:
     def __init__(
         self, lower: float | Fraction, upper: float | Fraction | None = None, *, bits: int

@@ -6,3 +6,4 @@
 pub mod independent_set;
 pub mod kakeya;
 pub mod laguerre;
+pub mod steps;

@@ -3,6 +3,7 @@
 mod independent_set;
 mod kakeya;
 mod laguerre;
+mod steps;
 
 use pyo3::prelude::*;
 
@@ -10,5 +11,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     independent_set::register(module)?;
     kakeya::register(module)?;
     laguerre::register(module)?;
+    steps::register(module)?;
     Ok(())
 }

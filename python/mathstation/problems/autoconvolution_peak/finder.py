@@ -1,0 +1,33 @@
+"""Finds step functions whose autoconvolution has a low peak."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mathstation.problems import finding
+from mathstation.problems.numerics.steps import Heights, Recipe, candidates, most_steps
+
+RECIPE = Recipe(
+    kind="autoconvolution-peak",
+    bounded=False,
+    coarsest=128,
+    fresh=lambda steps, rng: rng.random(steps),
+    exploring=(5, 25, 120, 600),
+    polishing=(3e3, 2e4, 2e5, 2e6),
+    evaluations=200,
+    memory=6,
+)
+
+
+class Parameters(finding.Parameters):
+    steps: int = most_steps(4096)
+
+
+def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candidate]:
+    return candidates(RECIPE, parameters.steps, run, "heights", as_integers)
+
+
+def as_integers(heights: Heights) -> NDArray[np.int64]:
+    """Both autoconvolution problems ignore scale."""
+    return np.rint(heights * (1e12 / heights.max())).astype(np.int64)
