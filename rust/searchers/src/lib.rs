@@ -5,5 +5,7 @@
 
 pub mod independent_set;
 pub mod kakeya;
+pub mod kakeya_needle;
 pub mod laguerre;
+pub mod prime_weights;
 pub mod steps;

@@ -2,7 +2,9 @@
 
 mod independent_set;
 mod kakeya;
+mod kakeya_needle;
 mod laguerre;
+mod prime_weights;
 mod steps;
 
 use pyo3::prelude::*;
@@ -10,7 +12,9 @@ use pyo3::prelude::*;
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     independent_set::register(module)?;
     kakeya::register(module)?;
+    kakeya_needle::register(module)?;
     laguerre::register(module)?;
     steps::register(module)?;
+    prime_weights::register(module)?;
     Ok(())
 }
