@@ -1,0 +1,136 @@
+"""Finds placements of the n triangles with a small union.
+
+The search works on corners, which are n times the offsets.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import cycle, islice
+
+import numpy as np
+from pydantic import Field
+
+from mathstation._core import NeedleSearch
+from mathstation.problems import finding
+from mathstation.problems.claims import strongest
+from mathstation.problems.reading.numbers import fraction
+
+Corners = list[float]
+
+_METHOD = "conformational space annealing (Lee, Scheraga and Rackovsky) at doubling sizes"
+_BANK = 30
+_STAGES = 20
+_SMALLEST = 12
+# A bank has settled after about this many trials per triangle.
+_SETTLED = 500
+# The least mean distance between two members' offsets: at first, for a bank that seeds the next
+# size, and at last.
+_WIDE, _DIVERSE, _NARROW = 0.004, 0.002, 0.0005
+
+
+class Parameters(finding.Parameters):
+    n: int = Field(ge=1, le=2048, description="the number of triangles")
+
+    def default_seconds(self, *, started: bool) -> float:
+        return min(60, self.n)
+
+
+def construct(parameters: Parameters) -> Iterator[finding.Candidate]:
+    n = parameters.n
+    depth = max(1, (n - 1).bit_length())
+    offsets = [
+        sum(Fraction((1 - t) * ((i << t) // n % 2), depth << t) for t in range(1, depth + 1))
+        for i in range(n)
+    ]
+    yield _candidate(offsets, "Keich's binary placement")
+
+
+def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candidate]:
+    least = math.inf
+    for bank in _banks(parameters.n, run):
+        if (best := bank.finest()) and best[1] < least - 1e-6:
+            corners, least = best
+            yield _candidate(_offsets(corners), _METHOD)
+
+
+def _banks(n: int, run: finding.Run) -> Iterator[NeedleSearch]:
+    """Banks of full size as they evolve, in ever longer passes. Each pass feeds an elite bank."""
+    elite = NeedleSearch(n, run.draw_seed())
+    elite.narrow(_BANK, _NARROW * n)
+    start = run.start and _corners(run.start["witness"]["offsets"])
+    if start:
+        elite.offer(start)
+    trials = _STAGES
+    while True:
+        began = time.monotonic()
+        seeds = [start] if start else _seeds(n, trials, run)
+        bank = NeedleSearch(n, run.draw_seed())
+        yield from _anneal(bank, n, seeds, trials, _NARROW, run)
+        for corners, _ in bank.shapes():
+            elite.offer(corners)
+        for _ in range(_STAGES // 4):
+            elite.evolve(trials // _STAGES)
+            yield elite
+        passes_left = run.remaining() / (time.monotonic() - began)
+        trials = max(_STAGES, min(_SETTLED * n, int(trials * min(8, 0.9 * passes_left))))
+
+
+def _seeds(n: int, trials: int, run: finding.Run) -> list[Corners]:
+    """Varied good shapes of half the size. The smallest grow from a fan of triangles."""
+    if n <= _SMALLEST:
+        return [[-0.3 * j + run.rng.normal() for j in range(n)] for _ in range(4 * _BANK)]
+    half = (n + 1) // 2
+    trials = min(2 * trials, _SETTLED * half)
+    bank = NeedleSearch(half, run.draw_seed())
+    for _ in _anneal(bank, half, _seeds(half, trials, run), trials, _DIVERSE, run):
+        pass
+    return [corners for corners, _ in bank.shapes()]
+
+
+def _anneal(
+    bank: NeedleSearch, n: int, seeds: list[Corners], trials: int, spacing: float, run: finding.Run
+) -> Iterator[NeedleSearch]:
+    """Fills the bank from the seeds and evolves it while its spacing shrinks, stage by stage."""
+    capacity = min(_BANK, 1 + trials // 100)
+    bank.narrow(capacity, _WIDE * n)
+    for seed in islice(cycle(seeds), min(8 * _BANK, 1 + trials // 20)):
+        bank.offer(_resized(seed, n, run.rng))
+    for stage in np.geomspace(_WIDE, spacing, _STAGES):
+        bank.narrow(capacity, stage * n)
+        bank.evolve(trials // _STAGES)
+        yield bank
+
+
+def _resized(corners: Corners, n: int, rng: np.random.Generator) -> Corners:
+    """n triangles, each about the old one of its slope and crossing it a little above halfway."""
+    old, places = len(corners), np.arange(n)
+    parents = np.minimum((places + rng.random()) * old // n, old - 1).astype(int)
+    turn = (places + 0.5) / n - (parents + 0.5) / old
+    offsets = np.array(corners)[parents] / old - 0.6 * turn
+    return list(n * offsets + rng.normal(0, 0.15, n))
+
+
+def _corners(offsets: Sequence[int | str]) -> Corners:
+    """A stray triangle is brought near the rest, so that floats can hold it."""
+    exact, n = [fraction(offset) for offset in offsets], len(offsets)
+    middle = sorted(exact)[n // 2]
+    reach = Fraction(1)
+    return [n * float(max(-reach, min(reach, offset - middle))) for offset in exact]
+
+
+def _offsets(corners: Corners) -> list[Fraction] | list[str]:
+    """Small optima are fractions with a short common denominator, and are recovered exactly."""
+    n, steps = len(corners), np.array(corners) - corners[0]
+    for denominator in range(1, 100):
+        units = np.rint(steps * denominator)
+        if np.abs(units / denominator - steps).max() < 2e-4:
+            return [Fraction(int(unit), denominator * n) for unit in units]
+    return [f"{step / n:.9f}" for step in steps]
+
+
+def _candidate(offsets: Sequence[object], method: str) -> finding.Candidate:
+    return finding.Candidate(strongest("kakeya-needle", {"offsets": offsets}), method)
