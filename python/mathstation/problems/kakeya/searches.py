@@ -24,8 +24,9 @@ def swaps(members: Members, run: Run) -> Iterator[Members]:
     nothing = np.zeros_like(members)
     for turn in count():
         work = min(_LEAST_WORK << min(turn // 4, 16), _MOST_WORK)
+        steps = members.size + work // (members.size + 50)
         start = ~nothing if turn % 2 else members
-        found = lines.swap(nothing, start, work // members.size + members.size, run.draw_seed())
+        found = lines.swap(nothing, start, steps, run.draw_seed())
         members = min(found, members, key=np.count_nonzero)
         yield found
 
