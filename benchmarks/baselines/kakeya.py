@@ -18,7 +18,9 @@ def need(ok, why):
 
 
 def integer(x):
-    need(type(x) is int or (type(x) is str and x.isascii() and x.isdigit()), f"not an integer: {x!r}")
+    need(
+        type(x) is int or (type(x) is str and x.isascii() and x.isdigit()), f"not an integer: {x!r}"
+    )
     return int(x)
 
 
