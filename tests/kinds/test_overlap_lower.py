@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -20,13 +21,21 @@ def row(polynomial=(1, 0, 0), atoms=(), interval=(0, 1), **kernel):
     return fields | ({"kernel": kernel} if kernel else {})
 
 
+def ceiling_of(verdict):
+    """The most that an invalid verdict says a row can prove."""
+    assert_refused(verdict, "invalid", "the claimed bound")
+    return Fraction(re.search("proves at most (.*?),", verdict.reason)[1])
+
+
 def assert_proves(rows, value, tolerance=Fraction(1, 10**11)):
     """`value` is the true bound, or a hair above it."""
     proved = Fraction(overlap_lower(rows, 0).value)
     assert value - tolerance < proved <= value
     assert overlap_lower(rows, proved).valid
     assert not overlap_lower(rows, value + Fraction(1, 10**40)).valid
-    assert_refused(overlap_lower(rows, value + tolerance), "invalid", "the claimed bound")
+    assert (
+        value - tolerance < ceiling_of(overlap_lower(rows, value + tolerance)) <= value + tolerance
+    )
 
 
 def test_the_verdict_states_the_theorem():
@@ -129,7 +138,38 @@ def test_the_highest_frequency():
 
 def test_cancellation_loses_precision_but_not_soundness():
     rows = [row((10**20 + 1, 0, 0), [("1e-20", 10**20, 0)])]
-    assert_refused(overlap_lower(rows, "0.26"), "undecided", "precision ran out")
+    assert_refused(overlap_lower(rows, "0.24"), "undecided", "precision ran out")
+    assert Fraction(1, 4) - Fraction(1, 10**19) < ceiling_of(overlap_lower(rows, "0.26"))
+
+
+@pytest.mark.parametrize(
+    "sharp",
+    [
+        row((1, "0.3", -1)),
+        row((1, 1, 0)),
+        row((1, "0.1", 0), [(9, 2, "-0.7"), ("40.5", "0.5", 0)]),
+        row((1, 0, "-0.5"), [(7, 1, 0)], values=["0.3", "-0.2", "0.1"], diagonal=[1, 1, 1]),
+        cases.row(30, 100, 16),
+    ],
+)
+def test_a_claim_just_past_the_true_value_is_invalid(sharp):
+    value, step = reference.bound([sharp]), Fraction(1, 10**22)
+    assert abs(ceiling_of(overlap_lower([sharp], value + step)) - value) < step
+    assert_refused(overlap_lower([sharp], value - step), "undecided", "precision ran out")
+
+
+def test_a_reason_never_understates_what_a_row_proves():
+    rows = [row((1, 0, -1), interval=(0, "1/2")), row(interval=("1/2", 1))]
+    for places in [1, 10, 20]:
+        claim = Fraction(5, 32) + Fraction(1, 10**places) / 2
+        assert Fraction(5, 32) <= ceiling_of(overlap_lower(rows, claim)) < claim
+
+
+def test_the_second_look_has_a_limit():
+    rows = [row(("0.5", 0, 0), [(20_000, 1, 0)] + [(k, "1e-9", 0) for k in range(1, 20)])]
+    claim = Fraction(overlap_lower(rows, 0).value) + Fraction(1, 10**20)
+    cert = certificate("overlap-lower", {"lower_bound": claim}, {"rows": rows})
+    assert_refused(verify_cheaply(cert), "undecided", "precision ran out")
 
 
 def numbers(low, high):
@@ -228,6 +268,13 @@ def test_a_large_kernel_and_any_number_of_threads():
 def test_limits(rows, fragment):
     cert = certificate("overlap-lower", {"lower_bound": 0}, {"rows": rows})
     assert_refused(verify_cheaply(cert), "undecided", fragment)
+
+
+def test_many_kernels_cannot_fill_the_memory():
+    values = [f"1/{10**2400 + k}" for k in (1, 2)] + [1] * 255
+    rows = [row(interval=(0, 0), values=values, diagonal=[1] * 257)] * 1500 + [row()]
+    cert = certificate("overlap-lower", {"lower_bound": 0}, {"rows": rows})
+    assert_refused(verify_cheaply(cert, 500, 3), "undecided", "bits or more in the kernels")
 
 
 @needs_corpus

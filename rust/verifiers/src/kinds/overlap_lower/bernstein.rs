@@ -74,21 +74,30 @@ impl Bernstein {
         }
     }
 
-    pub fn positive_part(&self, taylor: &Coefficients) -> Sums {
+    /// `visit` is told, from left to right, about what share of the cell lies before each final
+    /// piece, and whether the piece is mostly positive.
+    pub fn positive_part(&self, taylor: &Coefficients, visit: &mut impl FnMut(f64, bool)) -> Sums {
         let taylor = &taylor[..self.terms];
         let swing: i128 = taylor[1..].iter().map(|&c| i128::from(c).abs()).sum();
         if i128::from(taylor[0]) + swing + i128::from(self.error << DROPPED_BITS) <= 0 {
+            visit(0.0, false);
             return Sums::default();
         }
         let mut coefficients = [0; MOST_TERMS];
         for (coefficient, row) in coefficients.iter_mut().zip(&self.basis) {
             *coefficient = (dot(row, taylor) >> (BASIS_SCALE + DROPPED_BITS)) as i64;
         }
-        self.piece(coefficients, 0, 1.0)
+        self.piece(coefficients, 0, [0.0, 1.0], visit)
     }
 
-    /// The bounds on a piece that takes up about `width` of the cell.
-    fn piece(&self, mut coefficients: Coefficients, depth: u32, width: f64) -> Sums {
+    /// The bounds on a piece that takes up about `width` of the cell, from `offset` on.
+    fn piece(
+        &self,
+        mut coefficients: Coefficients,
+        depth: u32,
+        [offset, width]: [f64; 2],
+        visit: &mut impl FnMut(f64, bool),
+    ) -> Sums {
         let b = &mut coefficients[..self.terms];
         let degree = b.len() - 1;
         let sum = |term: &dyn Fn(i64) -> i64| b.iter().map(|&c| i128::from(term(c))).sum::<i128>();
@@ -96,6 +105,7 @@ impl Bernstein {
         // Splitting further could gain no more than the error already costs.
         let negligible = self.error as f64 * b.len() as f64 / width;
         if positive.min(negative) as f64 <= negligible || depth == MOST_DEPTH {
+            visit(offset, positive > negative);
             // Each split rounded a coefficient at most `degree` times.
             let error = self.error + i64::from(depth) * degree as i64;
             let lower = positive - negative - i128::from(error) * b.len() as i128;
@@ -121,8 +131,9 @@ impl Bernstein {
             }
         }
         let fraction = share as f64 / whole as f64;
-        let left = self.piece(left, depth + 1, width * fraction);
-        let right = self.piece(coefficients, depth + 1, width * (1.0 - fraction));
+        let (before, after) = (width * fraction, width * (1.0 - fraction));
+        let left = self.piece(left, depth + 1, [offset, before], visit);
+        let right = self.piece(coefficients, depth + 1, [offset + before, after], visit);
         let blend = |left: i128, right: i128| left * share + right * (whole - share);
         Sums {
             lower: blend(left.lower, right.lower) >> SPLIT_BITS,

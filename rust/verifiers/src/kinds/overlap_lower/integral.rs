@@ -79,6 +79,33 @@ impl Expansion {
         }
     }
 
+    fn terms(&self) -> usize {
+        self.cosines.terms().max(self.sines.terms()).max(3)
+    }
+
+    fn bernstein(&self) -> Bernstein {
+        Bernstein::new(self.terms(), self.cosines.error + self.sines.error + SMOOTH_ERROR)
+    }
+
+    /// For each run of cells, what `add` makes of their numbers and their even and odd parts.
+    fn fold_runs<T: Default + Send>(
+        &self,
+        context: &Context,
+        add: impl Fn(&mut T, usize, &Coefficients, &Coefficients) + Sync,
+    ) -> Checked<Vec<T>> {
+        context.map(self.cells.div_ceil(RUN), |job| {
+            let run = job * RUN..self.cells.min((job + 1) * RUN);
+            let evens = self.cosines.expand(run.clone(), context)?;
+            let odds = self.sines.expand(run.clone(), context)?;
+            let mut total = T::default();
+            for ((cell, mut even), mut odd) in run.zip(evens).zip(odds) {
+                self.add_smooth_parts(cell, &mut even, &mut odd);
+                add(&mut total, cell, &even, &odd);
+            }
+            Ok(total)
+        })
+    }
+
     /// Adds the quadratic and Λ at x = (2·cell + 1 + y)/H to the even and odd parts.
     fn add_smooth_parts(&self, cell: usize, even: &mut Coefficients, odd: &mut Coefficients) {
         let share = |value: i64, above: usize, below: usize| {
@@ -100,6 +127,31 @@ impl Expansion {
     }
 }
 
+/// G on a cell for the sign 1, and on its mirror image for −1.
+fn combined(even: &Coefficients, sign: i64, odd: &Coefficients) -> Coefficients {
+    std::array::from_fn(|k| even[k] + sign * odd[k])
+}
+
+/// Increasing points from −2 to 2, between which G seems to keep its sign. Nothing is proved.
+pub(super) fn sign_changes(row: &Row, context: &Context) -> Checked<Vec<f64>> {
+    let expansion = Expansion::new(row);
+    let (bernstein, width) = (expansion.bernstein(), 2.0 / expansion.cells as f64);
+    let mut cuts = vec![-2.0, 2.0];
+    for sign in [1, -1] {
+        let runs = expansion.fold_runs(context, |starts: &mut Vec<_>, cell, even, odd| {
+            bernstein.positive_part(&combined(even, sign, odd), &mut |offset, positive| {
+                starts.push((((cell as f64 + offset) * width).min(2.0), positive));
+            });
+            starts.dedup_by_key(|(_, positive)| *positive);
+        })?;
+        let mut starts = runs.concat();
+        starts.dedup_by_key(|(_, positive)| *positive);
+        cuts.extend(starts.iter().map(|(start, _)| start * sign as f64));
+    }
+    cuts.sort_unstable_by(f64::total_cmp);
+    Ok(cuts)
+}
+
 /// D exactly, if G is a quadratic that is nowhere negative.
 fn of_plain_quadratic(row: &Row) -> Option<RBig> {
     let [a0, _, a2] = &row.polynomial;
@@ -113,23 +165,12 @@ pub(super) fn of_positive_part(row: &Row, context: &Context) -> Checked<Between>
         return Ok(Between { lower: exact.clone(), upper: exact });
     }
     let expansion = Expansion::new(row);
-    let Expansion { cells, ref cosines, ref sines, .. } = expansion;
-    let terms = cosines.terms().max(sines.terms()).max(3);
-    let bernstein = Bernstein::new(terms, cosines.error + sines.error + SMOOTH_ERROR);
-    let runs = context.map(cells.div_ceil(RUN), |job| {
-        let run = job * RUN..cells.min((job + 1) * RUN);
-        let (evens, odds) =
-            (cosines.expand(run.clone(), context)?, sines.expand(run.clone(), context)?);
-        let mut total = Sums::default();
-        for ((cell, mut even), mut odd) in run.zip(evens).zip(odds) {
-            expansion.add_smooth_parts(cell, &mut even, &mut odd);
-            let side = |sign: i64| {
-                bernstein.positive_part(&std::array::from_fn(|k| even[k] + sign * odd[k]))
-            };
-            let right = side(1);
-            total = total + right + if odd.iter().all(|&c| c == 0) { right } else { side(-1) };
-        }
-        Ok(total)
+    let (cells, terms) = (expansion.cells, expansion.terms());
+    let bernstein = expansion.bernstein();
+    let runs = expansion.fold_runs(context, |total: &mut Sums, _, even, odd| {
+        let side = |sign| bernstein.positive_part(&combined(even, sign, odd), &mut |_, _| ());
+        let right = side(1);
+        *total = *total + right + if odd.iter().all(|&c| c == 0) { right } else { side(-1) };
     })?;
     let total = runs.into_iter().fold(Sums::default(), |total, run| total + run);
     // A cell has width 2/H, and each of its Bernstein coefficients has weight 1/terms.

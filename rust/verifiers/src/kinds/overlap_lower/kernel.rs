@@ -13,6 +13,7 @@
 //! h²·Σ l_|i−j|·y_i·y_j ≤ h²·Σ d_i·y_i². Now y_i² ≤ 1, and a uniform fraction of each end cell
 //! lies in [−1, 1], so y_0² and y_n² have expectation at most 1/3. ∎
 
+use dashu_int::ops::BitTest;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -73,6 +74,11 @@ impl<'a> Kernel<'a> {
 
     pub fn size(&self) -> usize {
         self.values.len() - 1
+    }
+
+    /// The bits that the numerators take up.
+    pub fn bits(&self) -> usize {
+        self.lags.iter().chain(&self.diagonal).map(IBig::bit_len).sum()
     }
 
     /// κ. Both I and h²·E are written as multiples of 4/(3n²).

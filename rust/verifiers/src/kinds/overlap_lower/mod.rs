@@ -25,12 +25,14 @@
 //! Adding up, q(m) ≤ ∫ C·G ≤ M·D. As q(m) > 0, also D > 0, and M ≥ q(m)/D ≥ B. ∎
 //!
 //! Both q and D are enclosed from both sides, so a claim is invalid only if it really exceeds
-//! some q/D. One that falls inside the enclosure is undecided.
+//! some q/D. One that falls inside the enclosure gets a second, sharper upper bound on q/D, and is
+//! undecided unless it exceeds that.
 
 mod bernstein;
 mod cholesky;
 mod integral;
 mod kernel;
+mod primitive;
 mod row;
 mod semidefinite;
 mod waves;
@@ -38,13 +40,13 @@ mod waves;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use self::row::{Row, RowLayout};
+use self::row::{Row, RowLayout, Sines};
 use super::Kind;
-use crate::bound::{Bound, LowerClaim};
+use crate::bound::{Bound, LowerClaim, shown};
 use crate::numbers::Rounding::{Down, Up};
 use crate::numbers::{RBig, abridged, exact_text, rounded_text};
 use crate::verdict::{Proof, limit, require};
-use crate::{Checked, Context, Refusal};
+use crate::{Checked, Context, Refusal, limits};
 
 const ROWS: usize = 10_000;
 /// Atoms in all rows together.
@@ -53,11 +55,15 @@ const ATOMS: usize = 200_000;
 const INTEGRAL_WORK: u64 = 1 << 31;
 /// The sum of the cubes of the kernels' sizes.
 const KERNEL_WORK: u64 = 1 << 39;
+/// The sum of [`primitive::work`] over the rows that get a second look.
+const SECOND_LOOK_WORK: usize = 1 << 18;
 
 /// The precision of enclosures: their ends fit in two words.
 const BITS: usize = 120;
-/// Decimal places in details and reasons.
+/// Decimal places in details, and in a bound that is proved.
 const PLACES: usize = 18;
+/// Decimal places in a bound that refutes a row.
+const REASON_PLACES: usize = 30;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -73,6 +79,22 @@ struct Between {
     upper: RBig,
 }
 
+fn read_rows<'a>(layouts: &'a [RowLayout], context: &Context) -> Checked<Vec<Row<'a>>> {
+    let (mut rows, mut bits) = (Vec::new(), 0);
+    for (index, layout) in layouts.iter().enumerate() {
+        context.checkpoint()?;
+        let row = Row::read(index, layout, context)?;
+        bits += row.kernel.as_ref().map_or(0, |kernel| kernel.bits());
+        limit!(
+            bits,
+            limits::CLEARED_BITS,
+            "bits or more in the kernels once denominators are cleared"
+        );
+        rows.push(row);
+    }
+    Ok(rows)
+}
+
 fn check_tiling(rows: &[Row]) -> Checked<()> {
     let text = |end: &RBig| abridged(&exact_text(end));
     let mut reached = &RBig::ZERO;
@@ -84,6 +106,38 @@ fn check_tiling(rows: &[Row]) -> Checked<()> {
     }
     require!(reached.is_one(), "the intervals end at {}, not at 1", text(reached));
     Ok(())
+}
+
+/// Invalid if the row is shown to miss the claim by its least q being at most `q`, and D at least
+/// `integral`.
+fn try_to_refute(index: usize, q: &RBig, integral: &RBig, claimed: &RBig) -> Checked<()> {
+    let text = |value: &RBig| abridged(&shown(value, REASON_PLACES, Up));
+    require!(
+        *q > RBig::ZERO,
+        "row {index} proves nothing: q is not positive on its whole interval, but falls to {} or less",
+        text(q)
+    );
+    require!(
+        *integral <= RBig::ZERO || *q >= claimed * integral,
+        "row {index} proves at most {}, and falls short of the claimed bound {}",
+        text(&(q / integral)),
+        abridged(&exact_text(claimed))
+    );
+    Ok(())
+}
+
+/// Tries again, more precisely, if that takes no more work than is `allowed`, and deducts it.
+fn look_again(row: &Row, claimed: &RBig, allowed: &mut usize, context: &Context) -> Checked<()> {
+    let cuts = integral::sign_changes(row, context)?;
+    let Some(rest) = allowed.checked_sub(primitive::work(row, &cuts)) else { return Ok(()) };
+    *allowed = rest;
+    let least = row.least_q(Sines::Precise, context)?;
+    try_to_refute(
+        row.index,
+        &least.upper,
+        &primitive::below_integral(row, &cuts, context)?,
+        claimed,
+    )
 }
 
 pub(crate) struct OverlapLower;
@@ -102,8 +156,7 @@ impl Kind for OverlapLower {
         let cubes = layouts.iter().map(|layout| (layout.kernel_size() as u64).saturating_pow(3));
         let cubes = cubes.fold(0, u64::saturating_add);
         limit!(cubes, KERNEL_WORK, "matrix steps (the sum of the cubes of the kernels' sizes)");
-        let read = |(index, layout)| Row::read(index, layout, context);
-        let rows = layouts.iter().enumerate().map(read).collect::<Checked<Vec<_>>>()?;
+        let rows = read_rows(layouts, context)?;
         check_tiling(&rows)?;
         let work: u64 = rows.iter().map(integral::work).sum();
         limit!(work, INTEGRAL_WORK, "integration steps (cells times atoms)");
@@ -111,24 +164,24 @@ impl Kind for OverlapLower {
         let claimed = claim.lower_bound.to_rational();
         let (mut bounds, mut integrals) = (Vec::new(), Vec::new());
         for row in &rows {
+            context.checkpoint()?;
             let index = row.index;
             if let Some(kernel) = &row.kernel {
                 kernel.check_matrix(index, context)?;
             }
-            let least = row.least_q(context)?;
-            require!(
-                least.upper > RBig::ZERO,
-                "row {index} proves nothing: q is not positive on its whole interval, but falls to {}",
-                abridged(&rounded_text(&least.upper, PLACES, Down))
-            );
+            let least = row.least_q(Sines::Quick, context)?;
             let integral = integral::of_positive_part(row, context)?;
-            if integral.lower > RBig::ZERO && least.upper < &claimed * &integral.lower {
-                let quantity = format!("the bound from row {index}");
-                Bound::lower(&quantity, least.upper / &integral.lower, &claim.lower_bound)?;
-            }
+            try_to_refute(index, &least.upper, &integral.lower, &claimed)?;
             let positive = least.lower > RBig::ZERO && integral.upper > RBig::ZERO;
             bounds.push(positive.then(|| least.lower / &integral.upper));
             integrals.push(integral.upper);
+        }
+
+        let mut allowed = SECOND_LOOK_WORK;
+        for (row, bound) in rows.iter().zip(&bounds) {
+            if bound.as_ref().is_none_or(|bound| *bound < claimed) {
+                look_again(row, &claimed, &mut allowed, context)?;
+            }
         }
 
         let (index, weakest) =

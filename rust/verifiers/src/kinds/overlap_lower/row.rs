@@ -64,13 +64,21 @@ pub(super) fn turns(angle: &Enclosure, pi: &Enclosure) -> u128 {
     u128::try_from(units).expect("the angle is positive and small") << 32
 }
 
+/// How the sines in q are found.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sines {
+    /// In one word, where that is about as precise as the first enclosure of D.
+    Quick,
+    Precise,
+}
+
 impl Atom<'_> {
     pub fn size(&self) -> Enclosure {
         &self.alpha + self.beta.abs()
     }
 
     /// s(ξ)²·(α + β²/α).
-    fn charge(&self, pi: &Enclosure) -> Enclosure {
+    fn charge(&self, pi: &Enclosure, sines: Sines) -> Enclosure {
         let weight = (self.alpha.square() + self.beta.square())
             .checked_div(&(&self.alpha * self.frequency.square()))
             .expect("α and ξ are positive");
@@ -79,7 +87,7 @@ impl Atom<'_> {
         // One word is too coarse where the weight dwarfs the atom: for ξ near a multiple of π.
         let top = |value: &Enclosure| value.magnitude().unwrap_or(0);
         let excess = top(&weight) - top(&self.alpha).max(self.beta.magnitude().unwrap_or(i64::MIN));
-        if excess + top(&sine) <= 6 {
+        if sines == Sines::Quick && excess + top(&sine) <= 6 {
             return sine.square() * weight;
         }
         let bits = BITS + excess.clamp(0, EXTRA_BITS) as usize;
@@ -138,14 +146,14 @@ impl<'a> Row<'a> {
     }
 
     /// The minimum of q over the row's interval, which must not be reversed.
-    pub fn least_q(&self, context: &Context) -> Checked<Between> {
+    pub fn least_q(&self, sines: Sines, context: &Context) -> Checked<Between> {
         let [a0, a1, a2] = &self.polynomial;
         let credit = self.kernel.as_ref().map_or(RBig::ZERO, Kernel::credit);
         let constant = a0 + (a2 + a2) / RBig::from(3) + credit;
         let least = quadratic_minimum(&[constant, a1.clone(), a2 / RBig::from(2)], &self.interval);
         let (pi, mut charge) = (Enclosure::pi(BITS), Enclosure::from_integer(0, BITS));
         for atom in &self.atoms {
-            charge = charge + atom.charge(&pi);
+            charge = charge + atom.charge(&pi, sines);
             context.checkpoint()?;
         }
         Ok(Between { lower: &least - charge.upper(), upper: least - charge.lower() })
