@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from flint import arb, ctx
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,6 +65,17 @@ def test_the_roof_has_no_tolerance(places):
         weights = [(k, f * (1 + Fraction(step, 10**places))) for k, f in CHEBYSHEV.items()]
         verdict = prime_weights(weights, "0.9")
         assert verdict.valid if step < 0 else assert_breach(verdict, weights) == 1
+
+
+def test_a_shortfall_is_right_when_large_terms_cancel():
+    """A is a ln 2 - b ln 3, where a/b matches ln 3/ln 2 to 100 digits."""
+    with ctx.workprec(1000):
+        b = 10**100
+        a = int((b * arb(3).log() / arb(2).log()).floor().unique_fmpz())
+        constant = float(a * arb(2).log() - b * arb(3).log())
+    verdict = prime_weights(balanced({2: -2 * a, 3: 3 * b}), "1e60")
+    assert_refused(verdict, "invalid", "the claimed bound")
+    assert float(re.match(r"A\(f\) is (.*?),", verdict.reason)[1]) == pytest.approx(constant)
 
 
 def test_only_the_upper_roof_is_required():

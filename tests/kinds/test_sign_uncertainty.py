@@ -30,7 +30,7 @@ def by_roots(roots, threshold=THRESHOLD):
 
 def point_of(verdict):
     """The point that an invalid verdict names."""
-    assert_refused(verdict, "invalid", "is not positive at t = ")
+    assert_refused(verdict, "invalid", "is not positive ")
     return Fraction(verdict.reason.split("t = ")[1])
 
 
@@ -54,6 +54,23 @@ def test_the_bound_is_the_threshold_over_two_pi(digits):
     assert reference.over_two_pi(4, 500) < Fraction(verdict.value) <= value + step
     verdict = sign_uncertainty(4, value - step, coefficients=PARABOLA)
     assert_refused(verdict, "invalid", "the claimed bound")
+
+
+@pytest.mark.parametrize("threshold", [3, 10**9])
+def test_every_digit_of_a_shortfall_is_right(threshold):
+    claim = "0." + "1" * 50
+    shown = sign_uncertainty(threshold, claim, coefficients=PARABOLA).reason.split(" is ")[1]
+    assert 0 < Fraction(shown.split(",")[0]) - reference.over_two_pi(threshold) < 2e-50
+
+
+@pytest.mark.parametrize(("digits", "place"), [(30, "at"), (100, "somewhere within 1e-20 of")])
+def test_a_rounded_point_is_not_called_a_counterexample(digits, place):
+    """The threshold is P's last root, so P is positive at any point rounded up from it."""
+    root = 3 + Fraction(1, 10**digits)
+    coefficients = [-Fraction(3, 8) - root * (root - 3) / 2, 1]
+    verdict = by_coefficients(coefficients, root)
+    assert_refused(verdict, "invalid", f"P is not positive {place} t = ")
+    assert point_of(verdict) == (root if place == "at" else 3 + Fraction(1, 10**20))
 
 
 @pytest.mark.parametrize(

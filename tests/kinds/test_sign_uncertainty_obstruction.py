@@ -24,8 +24,8 @@ def verify(nodes, degree, scope="all", lower_bound=0):
 def test_the_statement_is_about_one_family_and_not_the_constant():
     verdict = verify([4, 2], 2, lower_bound="0.3")
     assert verdict.statement == (
-        "no P in the span of the even-index Laguerre polynomials up to degree 2, with P != 0 and "
-        "P(0) <= 0, is nonnegative on [2 pi A, infinity) for A = 0.3 "
+        "no P in the span of the even-index Laguerre polynomials L_n^(-1/2) up to degree 2, "
+        "with P != 0 and P(0) <= 0, is nonnegative on [2 pi A, infinity) for A = 0.3 "
         "(the witness proves 0.318309886183)"
     )
     assert verdict.details == {"degree": 2, "scope": "all", "nodes": 2}

@@ -104,8 +104,8 @@ impl Kind for SignObstruction {
         };
         let proof = bound.proof(|bound| {
             format!(
-                "no P in the span of the even-index Laguerre polynomials up to degree {degree}, \
-                 with {family}, is nonnegative on [2 pi A, infinity) for A = {bound}"
+                "no P in the span of the even-index Laguerre polynomials L_n^(-1/2) up to degree \
+                 {degree}, with {family}, is nonnegative on [2 pi A, infinity) for A = {bound}"
             )
         });
         Ok(proof.detail("degree", degree).detail("scope", scope).detail("nodes", count))

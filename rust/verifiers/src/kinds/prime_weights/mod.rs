@@ -27,8 +27,8 @@ const PERIOD: u64 = 20_000_000_000;
 const WEIGHT_BITS: usize = 4096;
 /// The period times the bits of the weights.
 const SIEVED_BITS: u64 = 512 * PERIOD;
-/// The precisions at which A is compared with the claim, in turn.
-const PRECISIONS: [usize; 3] = [160, 1024, 16_384];
+/// Bits of A after the point, in turn. The first covers all that a reason shows.
+const PRECISIONS: [usize; 3] = [192, 1024, 16_384];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -102,7 +102,9 @@ fn multiplicity(prime: u64, number: u64) -> u32 {
 /// A is zero or irrational, so only a claim with thousands of its digits stays open.
 fn compare_constant(weights: &Weights, claimed: &Number, context: &Context) -> Checked<Bound> {
     let (terms, claim) = (weights.logarithm_terms(), claimed.to_rational());
-    for bits in PRECISIONS {
+    // Large terms may cancel.
+    let size = terms.iter().map(|(_, factor)| factor.floor().bit_len()).max().unwrap_or(0);
+    for bits in PRECISIONS.map(|bits| bits + size) {
         let mut constant = Enclosure::from_integer(0, bits);
         for (prime, factor) in &terms {
             let logarithm =

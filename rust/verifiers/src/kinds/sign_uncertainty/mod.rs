@@ -31,15 +31,17 @@ use serde::Deserialize;
 
 use super::Kind;
 use crate::bound::{Bound, UpperClaim, shown};
-use crate::numbers::{Number, RBig, Rounding, abridged, size_bits};
+use crate::numbers::{Number, RBig, Rounding, abridged, exact_text, size_bits};
 use crate::polynomial::positivity::Finding;
 use crate::real::pi_bounds;
 use crate::verdict::{Proof, limit, require};
 use crate::{Checked, Context, Refusal};
 
 const THRESHOLD_BITS: usize = 4096;
-/// Bits of π, in turn.
-const PI_PRECISIONS: [usize; 4] = [160, 1024, 8192, 65536];
+/// Decimal places in a point that is too long to give exactly.
+const POINT_PLACES: usize = 20;
+/// Bits of a quotient by π after the point, in turn. The first covers all that a reason shows.
+const PI_PRECISIONS: [usize; 4] = [192, 1024, 8192, 65536];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -91,7 +93,7 @@ impl Kind for SignUncertainty {
 pub(super) fn over_two_pi(point: &RBig, claimed: &Number, rounding: Rounding) -> Checked<RBig> {
     let (half, claimed) = (point / RBig::from(2), claimed.to_rational());
     for bits in PI_PRECISIONS {
-        let (pi_below, pi_above) = pi_bounds(bits);
+        let (pi_below, pi_above) = pi_bounds(bits + size_bits(&half.floor()));
         let (below, above) = (&half / pi_above, &half / pi_below);
         if claimed < below || above < claimed {
             return Ok(if matches!(rounding, Rounding::Up) { above } else { below });
@@ -108,11 +110,16 @@ fn height(point: &RBig) -> usize {
 
 /// Passes only a finding that `polynomial`, as a message names it, is positive.
 fn require_positive(polynomial: &str, finding: Finding) -> Checked<()> {
-    let text = |point| abridged(&shown(&point, 20, Rounding::Up));
+    let text = |point| abridged(&shown(&point, POINT_PLACES, Rounding::Up));
     match finding {
         Finding::Positive => Ok(()),
         Finding::NotPositiveAt(point) => {
-            Err(Refusal::invalid(format!("{polynomial} is not positive at t = {}", text(point))))
+            // P may well be positive at the rounded point.
+            let place = match exact_text(&point) {
+                exact if abridged(&exact) == exact => format!("at t = {exact}"),
+                _ => format!("somewhere within 1e-{POINT_PLACES} of t = {}", text(point)),
+            };
+            Err(Refusal::invalid(format!("{polynomial} is not positive {place}")))
         }
         Finding::UnresolvedNear(point) => Err(Refusal::undecided(format!(
             "precision ran out for the sign of {polynomial} near t = {}",
