@@ -121,6 +121,13 @@ def test_a_space_past_the_limit_is_undecided(dimension, fragment):
     assert_refused(verdict, "undecided", fragment)
 
 
+def test_repeated_lines_cannot_make_the_walk_endless():
+    prime = 100_003
+    claim = {"prime": prime, "dimension": 1, "size": prime}
+    witness = {"points": np.arange(prime)[:, None], "lines": [[[0], [1]]] * prime}
+    assert_refused(verify_cheaply(certificate("kakeya", claim, witness)), "undecided", "lines")
+
+
 @needs_corpus
 def test_published_sets_need_no_lines_and_the_53_needs_every_point():
     for path in (CORPUS / "kakeya").glob("*.json"):

@@ -177,6 +177,37 @@ def test_buffers_are_not_sized_from_the_claim(claim):
     assert_refused(verify_cheaply(certificate("kissing", claim, {"vectors": [[1, 0]]})), "invalid")
 
 
+SIGNS = np.random.default_rng(0).choice([-1, 1], (100, 3000)).tolist()
+LENGTHENED = {
+    "one row": {"vectors": [["1e-10000", *[1] * 50_000]]},
+    "many rows": {"vectors": [["1e-10000", *row] for row in SIGNS]},
+    "a fraction": {"vectors": [[Fraction(1, 3**10_000), *row] for row in SIGNS]},
+    "long weights": {"vectors": [[1] * 50_000], "weights": ["1e-10000", *[1] * 49_999]},
+    "one weight": {"vectors": [[1, k] for k in range(50_000)], "weights": ["1e10000", 1]},
+    "the radicand": {"vectors": [[[1, 1]] * 5000], "sqrt": "2e10000"},
+}
+
+
+@pytest.mark.parametrize("name", LENGTHENED)
+def test_one_short_number_cannot_lengthen_all_the_others(name):
+    witness = LENGTHENED[name]
+    claim = {"dimension": len(witness["vectors"][0]), "size": len(witness["vectors"])}
+    assert_refused(verify_cheaply(certificate("kissing", claim, witness)), "undecided", "bits")
+
+
+def test_long_numbers_that_are_written_out_are_within_the_limit():
+    vectors = constructions.e_roots(8).vectors * Fraction(1, 3**30_000)
+    assert kissing(vectors[:60], weights=["1e10000"] * 8).valid
+    assert kissing([["1e-10000", 1], ["1e10000", -1]]).valid
+
+
+def test_the_dimension_has_a_limit():
+    assert kissing(np.ones((1, 100_000), int)).valid
+    claim, vectors = {"dimension": 2_000_000, "size": 1}, np.ones((1, 2_000_000), int)
+    verdict = verify_cheaply(certificate("kissing", claim, {"vectors": vectors}))
+    assert_refused(verdict, "undecided", "dimensions")
+
+
 @st.composite
 def configurations(draw):
     """Part of a tight configuration, in some disguise, and often one unit away from it."""

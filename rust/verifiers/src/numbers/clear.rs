@@ -51,9 +51,25 @@ pub(crate) fn clear_coefficients<'a>(
 pub fn clear_denominators<'a>(
     numbers: impl IntoIterator<Item = &'a Number, IntoIter: Clone>,
 ) -> Checked<Cleared> {
+    clear_within(numbers, limits::CLEARED_BITS)
+}
+
+/// The denominator that [`clear_within`] would use, at a small part of the cost.
+pub(crate) fn common_denominator<'a>(
+    numbers: impl Iterator<Item = &'a Number>,
+    most_bits: usize,
+) -> Checked<UBig> {
+    Forms::of(numbers).common_denominator(most_bits)
+}
+
+/// [`clear_denominators`], where the list may gain `most_bits`.
+pub(crate) fn clear_within<'a>(
+    numbers: impl IntoIterator<Item = &'a Number, IntoIter: Clone>,
+    most_bits: usize,
+) -> Checked<Cleared> {
     let numbers = numbers.into_iter();
     let forms = Forms::of(numbers.clone());
-    let denominator = forms.common_denominator()?;
+    let denominator = forms.common_denominator(most_bits)?;
 
     let by_divisor: Vec<Factor> =
         forms.divisors.iter().map(|&divisor| Factor::new(&denominator / divisor)).collect();
@@ -124,7 +140,7 @@ impl<'a> Forms<'a> {
         forms
     }
 
-    fn common_denominator(&self) -> Checked<UBig> {
+    fn common_denominator(&self, most_bits: usize) -> Checked<UBig> {
         let mut divisors = self.divisors.clone();
         divisors.sort_unstable();
         let largest_bits = divisors.last().map_or(0, |largest| largest.bit_len());
@@ -140,7 +156,7 @@ impl<'a> Forms<'a> {
             limit!(denominator.bit_len(), allowed_bits, "bits or more in the common denominator");
             limit!(
                 total_bits(&denominator),
-                limits::CLEARED_BITS,
+                most_bits,
                 "bits or more once denominators are cleared"
             );
             let Some(&next) = remaining.next() else { return Ok(denominator) };

@@ -8,7 +8,7 @@ mod quadratic;
 mod text;
 
 pub use clear::{Cleared, clear_denominators};
-pub(crate) use clear::{clear_coefficients, size_bits};
+pub(crate) use clear::{clear_coefficients, clear_within, common_denominator, size_bits};
 pub use dashu_int::{IBig, UBig};
 pub use dashu_ratio::RBig;
 pub(crate) use integer::{Index, Integer};

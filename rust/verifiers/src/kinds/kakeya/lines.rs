@@ -8,8 +8,11 @@ use super::space::{Bits, Space};
 use crate::json::Rows;
 use crate::numbers::Index;
 use crate::vectors::vectorized;
-use crate::verdict::require;
+use crate::verdict::{limit, require};
 use crate::{Checked, Context, Refusal};
+
+/// Listed lines times the prime. A line for each direction of the largest space takes 2^31.
+pub const WALK_LIMIT: u64 = 1 << 32;
 
 /// Lines walked side by side, a line to a vector lane.
 const BATCH: usize = 32;
@@ -29,6 +32,8 @@ impl Lines {
         let points = coordinates(&self.points, "point", space)?;
         let directions = coordinates(&self.directions, "direction", space)?;
         require_all_directions(space, directions)?;
+        let steps = self.points.count() as u64 * u64::from(space.prime);
+        limit!(steps, WALK_LIMIT, "points on the listed lines");
         let job_lines = STEPS_PER_JOB.div_ceil(BATCH * space.prime as usize) * BATCH;
         let job_cells = job_lines * space.dimension;
         let walk = |job: usize| {

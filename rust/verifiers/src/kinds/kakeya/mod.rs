@@ -25,6 +25,7 @@ use crate::{Checked, Context, Refusal};
 
 /// Points in F_p^d.
 pub const SPACE_LIMIT: u32 = 1 << 30;
+pub use lines::WALK_LIMIT;
 pub use search::{DIRECTION_LIMIT, SEARCH_LIMIT};
 
 #[derive(Deserialize, JsonSchema)]

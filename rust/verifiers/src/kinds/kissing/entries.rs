@@ -75,6 +75,11 @@ impl Entries {
     pub fn first_pair(&self) -> Option<usize> {
         self.first_pair
     }
+
+    /// Whether every part is a small integer.
+    pub fn are_words(&self) -> bool {
+        self.rational.long.is_empty() && self.radical.long.is_empty()
+    }
 }
 
 impl Cells for Entries {

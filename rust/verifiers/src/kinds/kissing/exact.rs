@@ -1,14 +1,24 @@
 //! The specification: the condition on one pair, in integers of any size.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::OnceLock;
 
-use dashu_int::ops::{Gcd, UnsignedAbs};
+use dashu_int::ops::{BitTest, Gcd, UnsignedAbs};
 
 use super::entries::Entries;
-use crate::numbers::{IBig, Integer, Number, Quadratic, QuadraticRing, UBig, clear_denominators};
-use crate::verdict::require;
-use crate::{Checked, Refusal};
+use crate::numbers::{
+    IBig, Integer, Number, Quadratic, QuadraticRing, UBig, clear_within, common_denominator,
+    size_bits,
+};
+use crate::verdict::{limit, require};
+use crate::{Checked, Context, Refusal};
+
+/// Bits that exact arithmetic adds to the entries. One short denominator, weight or radicand such
+/// as 1e10000 lengthens all of them, and a small file must not expand to gigabytes.
+pub const ADDED_BITS_LIMIT: usize = 1 << 27;
+/// Bits added to each entry that do not count, which is enough for floats of any sizes below 1.
+const FREE_BITS: usize = 1200;
 
 /// Non-zero vectors over Q(√r), with positive weights.
 pub(super) struct Configuration<'a> {
@@ -20,8 +30,11 @@ pub(super) struct Configuration<'a> {
     /// Scaled to coprime integers, which changes no angle.
     pub weights: Vec<IBig>,
     /// Most rows are never needed in this form.
-    rows: OnceLock<Vec<OnceLock<Checked<Box<Row>>>>>,
+    rows: OnceLock<Checked<Vec<LazyRow>>>,
+    context: &'a Context<'a>,
 }
+
+type LazyRow = OnceLock<Checked<Box<Row>>>;
 
 /// A positive multiple of a vector, with coprime integer parts.
 pub(super) struct Row {
@@ -58,6 +71,7 @@ impl<'a> Configuration<'a> {
         dimension: usize,
         sqrt: Option<&Integer>,
         weights: Option<&[Number]>,
+        context: &'a Context<'a>,
     ) -> Checked<Self> {
         let radicand = sqrt.cloned().unwrap_or(2.into());
         let ring = QuadraticRing::new(&radicand).ok_or_else(|| {
@@ -71,7 +85,7 @@ impl<'a> Configuration<'a> {
                 for (axis, weight) in weights.iter().enumerate() {
                     require!(weight.sign().is_gt(), "weight {axis} is {weight}, not positive");
                 }
-                coprime(clear_denominators(weights)?.numerators)
+                coprime(clear_within(weights, ADDED_BITS_LIMIT)?.numerators)
             }
         };
         for row in 0..size {
@@ -81,22 +95,64 @@ impl<'a> Configuration<'a> {
                 "vector {row} is zero"
             );
         }
-        Ok(Configuration { entries, size, dimension, ring, weights, rows: OnceLock::new() })
+        Ok(Configuration {
+            entries,
+            size,
+            dimension,
+            ring,
+            weights,
+            rows: OnceLock::new(),
+            context,
+        })
     }
 
-    /// The rational parts of a vector and then its radical parts, scaled to coprime integers.
-    pub fn integer_parts(&self, row: usize) -> Checked<Vec<IBig>> {
+    /// The rational parts of a vector, and then its radical parts.
+    fn parts(&self, row: usize) -> Vec<Cow<'a, Number>> {
         let indices = row * self.dimension..(row + 1) * self.dimension;
-        let parts: Vec<_> = [&self.entries.rational, &self.entries.radical]
+        [&self.entries.rational, &self.entries.radical]
             .iter()
             .flat_map(|numbers| indices.clone().map(|index| numbers.get(index)))
-            .collect();
-        Ok(coprime(clear_denominators(parts.iter().map(|part| &**part))?.numerators))
+            .collect()
+    }
+
+    /// The parts of a vector, scaled to coprime integers.
+    pub fn integer_parts(&self, row: usize) -> Checked<Vec<IBig>> {
+        let parts = self.parts(row);
+        Ok(coprime(clear_within(parts.iter().map(|part| &**part), ADDED_BITS_LIMIT)?.numerators))
+    }
+
+    /// Undecided if the rows would be too long. All are counted, whichever are needed, so that the
+    /// verdict does not depend on the order in which threads ask for them.
+    fn limit_added_bits(&self) -> Checked<()> {
+        let weight_bits = self.weights.iter().map(size_bits).max().unwrap_or(0);
+        let shared_bits = weight_bits + size_bits(self.ring.radicand());
+        if shared_bits < FREE_BITS && self.entries.are_words() {
+            return Ok(());
+        }
+        let width = self.dimension * if self.entries.first_pair().is_some() { 2 } else { 1 };
+        let mut added = 0;
+        for row in 0..self.size {
+            self.context.checkpoint()?;
+            let parts = self.parts(row);
+            let parts = parts[..width].iter().map(|part| &**part);
+            // A row that is past a limit by itself is refused when it is needed.
+            let Ok(common) = common_denominator(parts.clone(), ADDED_BITS_LIMIT) else { continue };
+            for (_, exponent, divisor) in parts.map(Number::parts) {
+                // A digit takes about 10/3 bits.
+                let bits = (common.bit_len() + shared_bits)
+                    .saturating_add_signed(exponent as isize * 10 / 3);
+                added += bits.saturating_sub(divisor.map_or(0, UBig::bit_len) + FREE_BITS);
+            }
+            limit!(added, ADDED_BITS_LIMIT, "bits or more that exact arithmetic adds");
+        }
+        Ok(())
     }
 
     pub fn row(&self, row: usize) -> Checked<&Row> {
-        let rows = self.rows.get_or_init(|| (0..self.size).map(|_| OnceLock::new()).collect());
-        let made = rows[row].get_or_init(|| {
+        let rows = self.rows.get_or_init(|| {
+            self.limit_added_bits().map(|()| (0..self.size).map(|_| OnceLock::new()).collect())
+        });
+        let made = rows.as_ref().map_err(Refusal::clone)?[row].get_or_init(|| {
             let mut rational = self.integer_parts(row)?;
             let radical = rational.split_off(self.dimension);
             let parts = rational.into_iter().zip(radical);

@@ -38,6 +38,9 @@ use crate::{Checked, Context, Refusal};
 
 /// The number of pairs times the dimension. The Leech lattice has 4.6·10^11.
 pub const WORK_LIMIT: u128 = 100_000_000_000_000;
+/// A tile takes over 100 bytes a coordinate, however few vectors it holds.
+pub const DIMENSION_LIMIT: usize = 100_000;
+pub use exact::ADDED_BITS_LIMIT;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -67,7 +70,7 @@ impl Kind for Kissing {
     type Witness = Witness;
 
     fn check(claim: &Claim, witness: &Witness, context: &Context) -> Checked<Proof> {
-        let configuration = configuration(claim, witness)?;
+        let configuration = configuration(claim, witness, context)?;
         let Configuration { size, dimension, .. } = configuration;
         let work = size as u128 * (size as u128 - 1) / 2 * dimension as u128;
         limit!(work, WORK_LIMIT, "pairs times dimensions");
@@ -101,17 +104,23 @@ impl Kind for Kissing {
 }
 
 /// The witness, if it has the claimed shape.
-fn configuration<'a>(claim: &Claim, witness: &'a Witness) -> Checked<Configuration<'a>> {
+fn configuration<'a>(
+    claim: &Claim,
+    witness: &'a Witness,
+    context: &'a Context<'a>,
+) -> Checked<Configuration<'a>> {
     let size = witness.vectors.count();
     require!(claim.size == size, "there are {size} vectors, not {}", claim.size);
     let (entries, dimension) =
         witness.vectors.rectangular(&claim.dimension, |row| format!("vector {row}"))?;
     require!(dimension > 0, "the dimension must be at least 1");
+    limit!(dimension, DIMENSION_LIMIT, "dimensions");
     if let (Some(index), None) = (entries.first_pair(), &witness.sqrt) {
         let (row, axis) = (index / dimension, index % dimension);
         let reason =
             format!("witness.vectors[{row}][{axis}]: a pair [a, b] needs the key \"sqrt\"");
         return Err(Refusal::malformed(reason));
     }
-    Configuration::new(entries, size, dimension, witness.sqrt.as_ref(), witness.weights.as_deref())
+    let (sqrt, weights) = (witness.sqrt.as_ref(), witness.weights.as_deref());
+    Configuration::new(entries, size, dimension, sqrt, weights, context)
 }

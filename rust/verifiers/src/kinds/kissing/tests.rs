@@ -43,8 +43,8 @@ fn witness(rows: &[Vec<[i64; 2]>], radicand: u8) -> (Claim, Witness) {
 
 /// The rows that fit with all those kept before them.
 fn compatible(rows: &[Vec<[i64; 2]>], radicand: u8) -> Vec<Vec<[i64; 2]>> {
-    let (claim, witness) = witness(rows, radicand);
-    let (all, mut kept) = (configuration(&claim, &witness).unwrap(), Vec::new());
+    let ((claim, witness), context) = (witness(rows, radicand), Context::default());
+    let (all, mut kept) = (configuration(&claim, &witness, &context).unwrap(), Vec::new());
     for j in 0..rows.len() {
         if kept.iter().all(|&i| all.check_pair(i, j).is_ok()) {
             kept.push(j);
@@ -62,7 +62,7 @@ proptest! {
     fn fast_paths_agree_with_the_specification((rows, radicand, thinned) in orbits()) {
         let rows = if thinned { compatible(&rows, radicand) } else { rows };
         let ((claim, witness), context) = (witness(&rows, radicand), Context::default());
-        let configuration = configuration(&claim, &witness).unwrap();
+        let configuration = configuration(&claim, &witness, &context).unwrap();
         let expected = plain(&configuration).map_err(|refusal| refusal.status());
         let small = SmallRows::new(&configuration, &context).unwrap().unwrap();
         for arch in instruction_sets() {
@@ -87,7 +87,7 @@ fn tables_take_each_width_up_to_its_edge() {
             let (claim, context) =
                 (Claim { dimension: 4.into(), size: 2.into() }, Context::default());
             let witness = crate::json::parse(&text, &context).unwrap();
-            let configuration = configuration(&claim, &witness).unwrap();
+            let configuration = configuration(&claim, &witness, &context).unwrap();
             let small = SmallRows::new(&configuration, &context).unwrap().unwrap();
             for arch in instruction_sets() {
                 let tables = Tables::new(&small, arch).expect("the rows have one small norm");
