@@ -1,6 +1,7 @@
 import threading
 from decimal import Decimal
 from fractions import Fraction
+from types import SimpleNamespace
 
 import flint
 import numpy as np
@@ -42,6 +43,7 @@ FORMS = {
     "int8": lambda rows: rows.astype(np.int8),
     "big-endian": lambda rows: rows.astype(">i4"),
     "float32": lambda rows: rows.astype(np.float32) / 4,
+    "numpy.matrix": lambda rows: rows.view(np.matrix),
     "column-major": np.asfortranarray,
     "reversed view": lambda rows: rows[::-1, ::-1],
     "huge ints": lambda rows: rows.astype(object) * 10**5000,
@@ -65,6 +67,37 @@ def test_numbers_of_every_library(form):
 def test_unsigned_entries_do_not_wrap():
     assert not kissing(np.array([[2**64 - 1], [1]], np.uint64)).valid
     assert kakeya(np.array([[0, 0], [0, 1], [1, 0]], np.uint8), np.int64(2)).valid
+
+
+def test_a_sympy_float_is_not_rounded_into_a_proof():
+    for height, valid in ((0.8660254037844386, False), (0.8660254037844387, True)):
+        assert kissing(sympy.Matrix([[1, 0], [0.5, height]])).valid == valid
+    assert encode(sympy.Float("0.1", 20)) == b'"0.10000000000000000000"'
+
+
+class NullableIntegers:
+    """As a data frame's column of integers with one missing."""
+
+    dtype = np.dtype(int)
+    ndim, size = 1, 2
+
+    def __array__(self):
+        return np.array([np.nan, 1])
+
+
+@pytest.mark.parametrize("row", [NullableIntegers(), np.ma.array([-1, 1], mask=[True, False])])
+def test_a_missing_entry_is_malformed(row):
+    assert_refused(kissing([[1, 0], row]), "malformed", "vectors[1][0]")
+
+
+def test_unlike_columns_keep_their_integers():
+    rows = [(0, 1.0), (2**60 + 1, 1.0)]
+    frame = SimpleNamespace(
+        dtypes=[np.dtype(int), np.dtype(float)],
+        itertuples=lambda index: iter(rows),
+        to_numpy=lambda: np.array(rows),
+    )
+    assert kissing(frame, weights=[3, (2**60 + 1) ** 2], details=True).details["touching_pairs"]
 
 
 @pytest.mark.parametrize("entry", [float("nan"), float("inf"), True, None, "x"])

@@ -31,7 +31,7 @@ def encode(value: object) -> bytes:
 
 def simplify(value: Any) -> object:
     """One step from a library's object towards ints, text, lists and dicts."""
-    if hasattr(value, "dtype"):
+    if hasattr(value, "dtype") and hasattr(value, "__array__"):
         return _simplify_array(value)
     if hasattr(value, "numerator") and hasattr(value, "denominator"):
         numerator, denominator = int(value.numerator), int(value.denominator)
@@ -45,7 +45,10 @@ def simplify(value: Any) -> object:
         return dict(value)
     if isinstance(value, range | set | frozenset):
         return list(value)
-    if hasattr(value, "as_tuple") or getattr(value, "is_Float", False):
+    if getattr(value, "is_Float", False):
+        # SymPy prints a double to 15 digits, which would round it to another number.
+        return float(value) if value == float(value) else str(value)
+    if hasattr(value, "as_tuple"):
         return str(value)
     raise TypeError(f"{value!r:.60} ({type(value).__name__}) is not a rational number or a list")
 
@@ -53,9 +56,11 @@ def simplify(value: Any) -> object:
 def _simplify_array(array: Any) -> object:
     if hasattr(array, "mask") and hasattr(array, "filled"):
         return array.tolist()  # Masked cells become None, which is malformed.
+    # Another library's dtype may say integer of a column that has missing values.
+    array = array.__array__()
     kind, size = array.dtype.kind, array.dtype.itemsize
     if array.ndim and array.size and (kind == "i" or (kind == "u" and size < 8)):
-        return memoryview(array.__array__().astype("=i8", order="C", copy=False))
+        return memoryview(array.astype("=i8", order="C", copy=False))
     if kind == "f" and size != 8:
         return array.astype(str).tolist()  # The digits that NumPy prints at this precision.
     return array.tolist()

@@ -23,11 +23,15 @@ def _check(kind: str, claim: dict[str, Any], witness: dict[str, Any], options: O
 
 def _table(rows: Any) -> tuple[Any, dict[str, int]]:
     """The rows in a form that can be indexed, with their count and width as claims name them."""
-    if not hasattr(rows, "dtype"):
-        if hasattr(rows, "to_numpy"):
-            rows = rows.to_numpy()
-        else:
-            rows = rows.tolist() if hasattr(rows, "tolist") else list(rows)
+    if hasattr(rows, "itertuples") and len(set(rows.dtypes)) > 1:
+        # One array for unlike columns would round their integers to floats.
+        rows = list(rows.itertuples(index=False))
+    elif hasattr(rows, "to_numpy"):
+        rows = rows.to_numpy()
+    elif not hasattr(rows, "dtype"):
+        rows = rows.tolist() if hasattr(rows, "tolist") else list(rows)
+    if getattr(rows, "ndim", 0) > 1:  # A row of a `numpy.matrix` is a matrix of one row.
+        return rows, {"dimension": rows.shape[1], "size": rows.shape[0]}
     try:
         return rows, {"dimension": len(rows[0]) if len(rows) else 0, "size": len(rows)}
     except TypeError:
