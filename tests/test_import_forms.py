@@ -83,6 +83,11 @@ TABLES = {
     "python tuples": "".join(f"({line}),\n" for line in CSV.split()),
     "titled list": "My best result\n\n" + LIST,
     "scaled array": "np.array([[2, 0, 0], [0, 1, 0], [0, 0, -1.44e-4], [-6, 0, 0]]) / 2",
+    "scaled matlab": "X = 2 * [1/2 0 0; 0 1/4 0; 0 0 -3.6e-05; -3/2 0 0];",
+    "factor first": "0.5*np.array([[2, 0, 0], [0, 1, 0], [0, 0, -1.44e-4], [-6, 0, 0]])",
+    "array times an integer": f"{{'vectors': (np.array({LIST}) / 2) * 2}}",
+    "percentages": "100%,0%,0%\n0%,50.0%,0%\n0%,0%,-0.0072%\n-300%,0%,0%\n",
+    "rules of single dashes": f"-  -  -\n{CSV.replace(',', '  ')}-  -  -\n",
     "numpy print": str(FLOATS),
     "numpy repr": repr(FLOATS),
     "numpy scalars": repr([list(row) for row in FLOATS]),
@@ -114,6 +119,8 @@ SERIES = {
     "named row": "heights: 3 0.5 1.25 2 0.75",
     "formulas": "1 + 2\n2^-1\n5 / 4\nsqrt(4)\n(1 + 2)/4",
     "numpy print": "[3.   0.5  1.25\n 2.   0.75]",
+    "fraction signs": "3\n½\n1.25\n2\n¾",
+    "comments after entries": "[3, % a\n 0.5 % b\n, 1.25 // c\n, 2# d\n, 0.75]% e",
     "tuple": "(3, 0.5, 1.25, 2, 0.75)",
     "r": "h <- c(3, 0.5, 1.25, 2, 0.75)",
     "nested json": '{"score": 2.1, "solution": {"values": [3, 0.5, 1.25, 2, 0.75]}}',
@@ -167,6 +174,17 @@ HUGE_ARRAY = saved(np.save, np.zeros((1, 1))).replace(
         ("1,0\nsecond part\n0,1\n", "line 2"),
         ("1,0\n0,01/02/2024\n", "looks like a date"),
         ("1,0\n0,(1.5)\n", "minus sign"),
+        ("1,0\n0,50 %\n", "a comment or a percentage"),
+        ("1,0\n0,-1.#IND\n", "not a finite number"),
+        ("1,0\n0,1.234(5)\n", "cannot read '1.234(5)'"),
+        ("[[1, 0], [0, 7//2\n]]", "unexpected '/'"),
+        ("np.array([[2, 0], [0, 2]])//2", "unexpected '/'"),
+        ("[[1] * 2, [1, -1]]", "repeated in Python"),
+        ("[2 * (1,), (1, -1)]", "repeated in Python"),
+        ("1\n-\n-1\n", "line 2: cannot read '-': if the dash stands for zero"),
+        ("1,0\n-,-\n0,1\n", "line 2"),
+        ("1,0\n0,2.5-\n", "minus sign before"),
+        ("1;0,5\n0;1.234\n", "the point in '1.234' may mark thousands"),
         ("x,y\nabout 1,0\n0,1\n", "line 2"),
         ("about 1,0,0\n0,1,0\n", "line 1"),
         ("x\nabout 1\n-1\n", "line 2"),
@@ -217,6 +235,37 @@ def test_a_doubtful_comma_is_settled_by_a_setting(tmp_path):
     assert "decimal=comma" in refusal("autoconvolution-peak", column, tmp_path)
     result = imported("autoconvolution-peak", column, tmp_path, decimal="comma")
     assert result.certificate["witness"]["heights"] == ["0.5", 1, "0.25"]
+
+
+def test_points_mark_thousands_beside_decimal_commas(tmp_path):
+    result = imported("autoconvolution-peak", "1.234,5;0.125;2.000.000", tmp_path)
+    assert result.certificate["witness"]["heights"] == ["1234.5", "0.125", 2_000_000]
+    result = imported("autoconvolution-peak", "0,5;1.234", tmp_path, decimal="comma")
+    assert result.certificate["witness"]["heights"] == ["0.5", 1234]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '1,0\n"-2,000","1,250.5"\n',
+        "1\t0\n-2,000\t1,250.5\n",
+        "1;0\n-2 000;1 250.5\n",
+        "1;0\n-2\u202f000;1\u202f250,5\n",
+    ],
+)
+def test_marks_of_thousands_that_leave_no_doubt(text, tmp_path):
+    result = imported("kissing", text, tmp_path)
+    assert result.certificate["witness"]["vectors"] == [[1, 0], [-2000, "1250.5"]]
+
+
+def test_a_missing_value_in_a_single_column_is_reported(tmp_path):
+    result = imported("autoconvolution-peak", 'heights\n1\n""\n2\n', tmp_path)
+    assert result.notes == ["took the empty cell on line 3 for an empty row"]
+
+
+def test_a_fraction_sign_is_no_header(tmp_path):
+    result = imported("autoconvolution-peak", "½\n1\n", tmp_path)
+    assert result.certificate["witness"]["heights"] == ["1/2", 1]
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

@@ -16,7 +16,8 @@ from mathstation.problems.reading.numbers import Number, quoted
 _NAME = r"(?:(?:In|Out) ?\[\d+\]|[^\W\d][\w.]*+)"
 _ASSIGNMENT = re.compile(rf"({_NAME})[ \t]*(?::=|=|:|<-)\s*")
 _OPENING = re.compile(
-    rf"^[ \t]*+(?:{_NAME}[ \t]*(?::=|=|:|<-)[ \t]*)?(?:(?![\w.]*sqrt)[\w.]+\()*+"
+    rf"^[ \t]*+(?:{_NAME}[ \t]*(?::=|=|:|<-)[ \t]*)?"
+    r"(?:[-\w./()]{1,40}+ ?\* ?)?(?:(?![\w.]*sqrt)[\w.]+\()*+"
     r"(?:[\[{](?![a-zA-Z_ -]*[a-zA-Z][\]}])|(?:(?<=\()|\()(?:[^()\n,]|\([^()\n,]*+\))*+,"
     r"|\(\(+[^()\n,]*+,|\([ \t]*$)",
     re.MULTILINE,

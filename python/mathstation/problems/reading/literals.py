@@ -6,6 +6,7 @@ Nothing is executed: the grammar has numbers, + - * / ^, square roots, lists and
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -18,8 +19,10 @@ _PLAIN = re.compile(
     rf"(0|[-+]?[1-9][0-9]{{0,17}})|[-+]?(?>{_DECIMAL})(?:[eE][-+]?0*[0-9]{{1,3}})?"
     r"|[-+]?[0-9]+/0*[1-9][0-9]*"
 )
+# 50%, 7//2, x[0]%2 and 1.#INF are not numbers with comments after them.
+_COMMENT = r"(?:(?<![0-9]\.)#|(?<![0-9])(?<![0-9]\.)(?!(?<=[)\]])[%/]+[0-9])(?:%|//)).*"
 _TOKEN = re.compile(
-    r"(?P<gap>(?:\s+|(?:#|%|//).*|\(\*(?s:.*?)(?:\*\)|\Z))*+)"
+    rf"(?P<gap>(?:\s+|{_COMMENT}|\(\*(?s:.*?)(?:\*\)|\Z))*+)"
     rf"(?:(?P<dots>\.\.\.|…)|(?P<number>(?>{_DECIMAL}))(?:`+[0-9.]*)?"
     r"(?:(?:[eEdD]|\*\^)(?P<exponent>[-+]?[0-9]+))?"
     r"|(?P<name>[^\W\d][\w.]*)|(?P<string>\"(?:[^\"\\]|\\.)*+\"|'(?:[^'\\\n]|\\.)*+')"
@@ -27,8 +30,11 @@ _TOKEN = re.compile(
 )
 # A list with no list in it. Large files consist of these, and each is read in one step.
 _LEAF = re.compile(r"((?:[-+*/.,0-9eE\s]+|[sS]qrt(?:\([0-9]+\)|\[[0-9]+\]))++)([\])}])")
+_PERCENTAGE = re.compile(rf"([-+]?{_DECIMAL})%")
+_FRACTION_SIGN = re.compile("[-+]?[¼-¾⅐-⅞]")
+_UNCERTAINTY = re.compile(r"\([0-9.]+\)")  # As in 1.234(5), which is no product.
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?"
-_MISSING = r"[-+]?(?:nan|n/?a|inf|infinity|null|none|#\S+)"
+_MISSING = r"[-+]?(?:nan|n/?a|inf|infinity|null|none|(?:1\.)?#\S+)"
 _DAY = r"\d\d?-[a-z]{3}"  # What a spreadsheet makes of 1/2.
 NO_VALUE = re.compile(f"(?i){_MISSING}|{_DAY}")
 # Some of these would parse as formulas, with a value that nobody meant.
@@ -36,7 +42,12 @@ _SUSPECT = (
     (re.compile(f"(?i){_DATE}|{_DAY}"), "it looks like a date"),
     (re.compile(f"(?i){_MISSING}"), "it is not a finite number"),
     (re.compile(r"\([0-9.]+\)"), "brackets may stand for a minus sign; write the sign"),
+    (re.compile("[0-9.]+-"), "write the minus sign before the digits"),
+    (re.compile("-"), "if the dash stands for zero, write 0"),
+    (re.compile(r"[-+0-9.]+\s+%"), "% may mark a comment or a percentage; remove it or the blank"),
 )
+# Brackets with none of MATLAB's semicolons, or blanks between entries.
+_PYTHON_LIST = re.compile(r"(?:\[|\((?![a-z]))(?:(?![0-9.]\s+[-+]?[0-9.])[^;])*+")
 _NEW_LINE = re.compile(r" *\n")
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 _CONSTANTS = {"true": 1, "false": 0, "none": None, "null": None}
@@ -64,6 +75,10 @@ class _Entries(dict[str, Number | Text]):
     def _formula(self, text: str) -> Number | Text:
         if text != text.strip():
             return self[text.strip()]
+        if percentage := _PERCENTAGE.fullmatch(text):
+            return f"{percentage[1]}e-2"
+        if _FRACTION_SIGN.fullmatch(text):
+            return unicodedata.normalize("NFKC", text).replace("⁄", "/")
         for pattern, fault in _SUSPECT:
             if pattern.fullmatch(text):
                 return Text(text, fault)
@@ -146,10 +161,15 @@ class Parser:
         return bool(self.gap and self.text[self.end : self.end + 1].strip())
 
     def _product(self) -> Any:
+        start = self.start
         value = self._signed()
         while True:
+            star = self.start
             if self.take("*"):
-                value = _scaled(value, self._signed())
+                factor = self._signed()
+                self._refuse_repetition(value, factor, start, star)
+                self._refuse_repetition(factor, value, star + 1, self.start)
+                value = _scaled(value, factor)
             elif self.take("/"):
                 value = _scaled(value, _real(self._signed()).inverse())
             elif self._implies_product() and isinstance(value, Number):
@@ -157,7 +177,18 @@ class Parser:
             else:
                 return value
 
+    def _refuse_repetition(self, items: Any, count: Any, start: int, end: int) -> None:
+        """`items` was written from `start` to `end`."""
+        may_repeat = isinstance(items, list) and isinstance(count, int)
+        if may_repeat and _PYTHON_LIST.fullmatch(self.text[start:end].partition("#")[0].strip()):
+            raise ProblemError(
+                "a list times an integer is repeated in Python and scaled elsewhere; "
+                "write out its entries, or scale np.array([...])"
+            )
+
     def _implies_product(self) -> bool:
+        if _UNCERTAINTY.match(self.text, self.start):
+            return False
         if self.gap and (self._blanks_part or (self._lines_part and "\n" in self.gap)):
             return False
         return self.token.lower() in ("sqrt", "√", "(") or self.token.startswith("sqrt")

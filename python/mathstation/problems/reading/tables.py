@@ -20,8 +20,13 @@ _INNER_COMMA = re.compile(r"(?<=[0-9]),(?=[0-9])")
 _COMMA_NUMBER = re.compile(r"(?<![0-9.,])[0-9.]++,[0-9][0-9,.eE]*")
 _NUMBER_THEN_SEMICOLON = re.compile(r"[-+0-9.]++(?:,[0-9]++)?;")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]*)?")
+_POINT_GROUPED = re.compile(r'[-+ "]*[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?[ "]*')
+_BLANK_GROUPED = re.compile(r'[-+ "]*[1-9][0-9]{0,2}(?: [0-9]{3})+(?:[.,][0-9]+)?[ "]*')
+# A spreadsheet may show zero as a dash, so a row of these is no rule.
+_DASHES = re.compile(r" *-(?: *[\t,;] *-)*[ \t,;]*")
 _HASH = r"#(?![A-Z/0]{3,9}[!?]|N/A)"  # A spreadsheet's #DIV/0! is no comment.
 _COMMENT = re.compile(rf"^\s*\"?(?:%|{_HASH})|(?<![^\s\d,;])(?:{_HASH}|(?<!\d)//)")
+_BLANKS_NOTE = "read blanks inside numbers as marks of thousands"
 _INDEX_NAMES = {"", "index", "idx", "id", "i", "j", "no", "nr", "row", "unnamed_0", "step"}
 
 
@@ -34,8 +39,19 @@ def read_table(text: str, decimal: str | None) -> Content:
     split = _splitter(separator, quotes='"' in text)
     mark = _decimal_mark(lines, split, decimal, content) if "," in text else None
 
+    if mark == "." and decimal is None:
+        _refuse_doubtful_points(lines, split)
+
+    spaced = separator not in (None, "\n") and re.search(" (?<=[0-9] )[0-9]{3}", text) is not None
+
     def read(line: str) -> list[Any]:
         cells = split(line)
+        if spaced and any(map(_BLANK_GROUPED.fullmatch, cells)):
+            cells = [c.replace(" ", "") if _BLANK_GROUPED.fullmatch(c) else c for c in cells]
+            if _BLANKS_NOTE not in content.notes:
+                content.notes.append(_BLANKS_NOTE)
+        if mark == "." and "." in line:
+            cells = [c.replace(".", "") if _POINT_GROUPED.fullmatch(c) else c for c in cells]
         if mark is not None:
             cells = [_INNER_COMMA.sub(mark, cell) for cell in cells]
         return list(map(entry, cells))
@@ -65,11 +81,14 @@ def _lines(text: str, content: Content) -> tuple[list[Line], str]:
                 content.remarks.append(line[comment.end() :])
                 header = content.remarks[-1] if leading else header
             leading = leading and not raw[index].strip()
+    if '""' in raw:  # How a data frame of one column saves a missing value.
+        line_number = raw.index('""') + 1
+        content.notes.append(f"took the empty cell on line {line_number} for an empty row")
     # Rules such as |---| and rows of empty cells count as blank.
     return [
         (number, line.rstrip(" \t,;|").removeprefix("|"))
         for number, line in enumerate(raw, 1)
-        if line.strip(' \t,;|"-=_:+')
+        if line.strip(' \t,;|"-=_:+') or _DASHES.fullmatch(line)
     ], header
 
 
@@ -127,7 +146,7 @@ def _decimal_mark(
     lines: list[Line], split: Callable[[str], list[str]], decimal: str | None, content: Content
 ) -> str | None:
     """What a comma inside a cell stands for: a point, or nothing. None if there is none."""
-    doubtful = None
+    doubtful, thousands = None, decimal == "point"
     parts_cells = len(split("1,1")) == 2
     for number, line in lines:
         if "," not in line or (parts_cells and '"' not in line):
@@ -142,12 +161,24 @@ def _decimal_mark(
                 return "."
             else:
                 doubtful = doubtful or (number, text)
-    if doubtful and decimal is None:
+                thousands |= "." in text or text.count(",") > 1
+    if doubtful and not thousands:
         raise ProblemError(
             f"line {doubtful[0]}: the comma in {quoted(doubtful[1])} may mark decimals or "
             "thousands; add --set decimal=comma or --set decimal=point"
         )
     return "" if doubtful else None
+
+
+def _refuse_doubtful_points(lines: list[Line], split: Callable[[str], list[str]]) -> None:
+    """Beside decimal commas, 1.234 may be over a thousand."""
+    for number, line in lines:
+        for cell in split(line) if "." in line else ():
+            if _POINT_GROUPED.fullmatch(cell) and "," not in cell and cell.count(".") == 1:
+                raise ProblemError(
+                    f"line {number}: other numbers have decimal commas, so the point in "
+                    f"{quoted(cell)} may mark thousands; if it does, add --set decimal=comma"
+                )
 
 
 def _drop_numbering(content: Content, rows: list[list[Any]]) -> None:
