@@ -155,11 +155,16 @@ fn add_product(mut sum: [u64; LANES], left: Residues, right: Residues) -> [u64; 
     sum
 }
 
-fn power(base: u64, exponent: u64, modulus: u64) -> u64 {
-    (0..=exponent.ilog2()).rev().fold(1, |result, bit| {
-        let square = result * result % modulus;
-        if exponent >> bit & 1 == 1 { square * base % modulus } else { square }
+/// A power in the ring whose product is `times`.
+pub(crate) fn power_by(base: u64, exponent: u64, times: impl Fn(u64, u64) -> u64) -> u64 {
+    (0..u64::BITS - exponent.leading_zeros()).rev().fold(1, |power, bit| {
+        let square = times(power, power);
+        if exponent >> bit & 1 == 1 { times(square, base) } else { square }
     })
+}
+
+fn power(base: u64, exponent: u64, modulus: u64) -> u64 {
+    power_by(base, exponent, |a, b| a * b % modulus)
 }
 
 /// The strong test to the bases 2, 3, 5 and 7, which no odd composite below 3·10⁹ passes.

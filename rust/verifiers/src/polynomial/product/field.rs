@@ -5,6 +5,8 @@
 
 use pulp::Simd;
 
+use crate::residues::power_by;
+
 /// Each prime is 1 modulo 2^`TWO_ADICITY`, the length of the longest transform.
 pub const TWO_ADICITY: u32 = 28;
 
@@ -41,10 +43,7 @@ impl Prime {
     }
 
     pub fn power(self, base: u64, exponent: u64) -> u64 {
-        (0..u64::BITS - exponent.leading_zeros()).rev().fold(1, |power, bit| {
-            let square = self.times(power, power);
-            if exponent >> bit & 1 == 1 { self.times(square, base) } else { square }
-        })
+        power_by(base, exponent, |a, b| self.times(a, b))
     }
 
     pub fn inverse(self, value: u64) -> u64 {
