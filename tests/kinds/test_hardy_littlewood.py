@@ -100,6 +100,27 @@ def test_a_billion_blocks_are_never_listed():
     assert Fraction(verdict.value) == Fraction(19 * (n - 1) + 20, 20 * n)
 
 
+def combs(teeth, scale=1):
+    """Two rows of light atoms, and a heavy one inside each. Each pair of a left and a right atom
+    just passes the gate, and gives the union a piece of its own."""
+    heavy, wide = 400 * teeth**2, 8 * teeth
+    positions = [8 * i for i in range(teeth + 1)] + [4 * heavy + wide - 2]
+    positions += [4 * heavy + wide * (j + 2) - 1 for j in range(teeth)]
+    masses = [4] * teeth + [heavy] * 2 + [wide // 2] * teeth
+    return [scale * y for y in positions], [scale * k for k in masses]
+
+
+def test_a_union_of_many_pieces():
+    assert_agrees(*combs(20), 0)
+
+
+@pytest.mark.parametrize(("teeth", "scale"), [(20_000, 1), (800, 10**1500)], ids=["many", "long"])
+def test_a_union_of_too_many_pieces(teeth, scale):
+    positions, masses = combs(teeth, scale)
+    cert = certificate(KIND, {"lower_bound": 0}, {"positions": positions, "masses": masses})
+    assert_refused(verify_cheaply(cert), "undecided", "intervals or more")
+
+
 @pytest.mark.parametrize(
     ("n", "first_mass", "reason"),
     [
@@ -113,6 +134,12 @@ def test_limits(n, first_mass, reason):
     witness = {"positions": list(range(n)), "masses": [first_mass] + [1] * (n - 1)}
     verdict = verify_cheaply(certificate(KIND, {"lower_bound": 0}, witness))
     assert_refused(verdict, "undecided", reason)
+
+
+def test_thousands_of_unrelated_denominators():
+    witness = {"positions": list(range(5000)), "masses": [f"1/{10**9 + k}" for k in range(5000)]}
+    verdict = verify_cheaply(certificate(KIND, {"lower_bound": 0}, witness))
+    assert_refused(verdict, "undecided", "common denominator")
 
 
 @needs_corpus

@@ -36,6 +36,10 @@ const MOST_ATOMS: usize = 200_000;
 const MOST_BITS: usize = 1 << 17;
 /// The same, times the number of atoms.
 const MOST_TOTAL_BITS: u64 = 1 << 28;
+/// Blocks that the sweep visits. The union can have n²/4 pieces, which shows only on the way.
+const MOST_STEPS: usize = 1 << 20;
+/// The same, times the bits in a number.
+const MOST_STEP_BITS: usize = 1 << 31;
 /// Steps of the sweep between two checkpoints.
 const CHECKPOINT_STEPS: usize = 256;
 
@@ -94,7 +98,8 @@ impl Kind for HardyLittlewood {
         limit!(bits, MOST_BITS, "bits in a number over the common denominator");
         limit!(bits as u64 * n as u64, MOST_TOTAL_BITS, "atoms times bits in a number");
 
-        let length = Blocks::new(positions, masses, &alpha).union_length(context)?;
+        let most_steps = MOST_STEPS.min(MOST_STEP_BITS / bits);
+        let length = Blocks::new(positions, masses, &alpha).union_length(most_steps, context)?;
         let mass = masses.iter().sum::<IBig>() * alpha.denominator();
         let ratio = RBig::from_parts_signed(length, 2 * mass);
         let bound = Bound::lower("the ratio", ratio, &claim.lower_bound)?;
@@ -187,7 +192,7 @@ impl Blocks {
         Some(self.least_gates[node])
     }
 
-    fn union_length(&self, context: &Context) -> Checked<IBig> {
+    fn union_length(&self, most_steps: usize, context: &Context) -> Checked<IBig> {
         // Each first atom waits with the left end of its next block.
         let waiting = |first: usize, from: usize| {
             let last = self.next_passing(&self.firsts[first], from)?;
@@ -219,6 +224,7 @@ impl Blocks {
                 }
             };
             steps += 1;
+            limit!(steps, most_steps, "intervals or more to merge");
             if steps % CHECKPOINT_STEPS == 0 {
                 context.progress(1.0 - queue.len() as f64 / n as f64)?;
             }
