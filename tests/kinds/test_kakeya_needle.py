@@ -111,6 +111,21 @@ def test_limits(offsets, reason):
     assert_refused(verify_cheaply(cert), "undecided", reason)
 
 
+def crossing(n):
+    """Two fans of separate triangles that cross, so that the union has about n² corners."""
+    half = n // 2
+    return [Fraction(2 * (j % half) - j // half * (half // 2), n) for j in range(n)]
+
+
+def test_a_union_with_many_holes():
+    assert_area(crossing(24), reference.value(crossing(24)))
+
+
+def test_the_corners_of_the_union_are_never_all_held():
+    cert = certificate(KIND, {"n": 2048, "upper_bound": 1}, {"offsets": crossing(2048)})
+    assert verify_cheaply(cert, megabytes=60, seconds=10).valid
+
+
 @needs_corpus
 @pytest.mark.parametrize(
     ("name", "printed"),

@@ -12,6 +12,8 @@
 //! interval from its first L to its last R, and different runs share at most a point. Those ends
 //! are exactly the exposed edges. Now integrate over y. ∎
 
+use std::sync::Mutex;
+
 use dashu_int::ops::{BitTest, Gcd};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -143,19 +145,20 @@ impl<T: Length> Triangles<T> {
     fn area(&self, context: &Context) -> Checked<RBig> {
         let n = self.corners.len();
         let per_job = PAIRS_PER_JOB.div_ceil(n);
-        let jobs = context.map(n.div_ceil(per_job), |job| {
-            let mut terms = Vec::new();
+        // The union can have about n² corners, so their terms are added up as they come.
+        let by_run = Mutex::new(vec![IBig::ZERO; n + 1]);
+        context.map(n.div_ceil(per_job), |job| {
             for triangle in (job * per_job..n).take(per_job) {
-                self.integrate(triangle, Side::Left, &mut terms);
-                self.integrate(triangle, Side::Right, &mut terms);
+                for side in [Side::Left, Side::Right] {
+                    let terms = self.integral(triangle, side);
+                    let mut by_run = by_run.lock().expect("no job has panicked");
+                    terms.into_iter().for_each(|(run, term)| by_run[run as usize] += term);
+                }
                 context.checkpoint()?;
             }
-            Ok(terms)
+            Ok(())
         })?;
-        let mut by_run = vec![IBig::ZERO; n + 1];
-        for (run, term) in jobs.into_iter().flatten() {
-            by_run[run as usize] += term;
-        }
+        let by_run = by_run.into_inner().expect("no job has panicked");
         let (mut numerator, mut denominator) = (IBig::ZERO, UBig::ONE);
         for (run, term) in by_run.into_iter().enumerate().filter(|(_, term)| !term.is_zero()) {
             let square = UBig::from(run * run);
@@ -168,19 +171,20 @@ impl<T: Length> Triangles<T> {
         Ok(RBig::from_parts(numerator, denominator * unit.sqr() * (2 * n)))
     }
 
-    /// Appends an edge's signed integral as pairs (run, t), each worth t / (2·run²·unit²).
-    fn integrate(&self, triangle: usize, side: Side, terms: &mut Vec<(u32, IBig)>) {
+    /// An edge's signed integral as pairs (run, t), each worth t / (2·run²·unit²).
+    fn integral(&self, triangle: usize, side: Side) -> Vec<(u32, IBig)> {
         let corner: IBig = self.corners[triangle].clone().into();
         let (base, slope) = match side {
             Side::Left => (corner, triangle + 1),
             Side::Right => (corner + self.unit.clone().into(), triangle),
         };
-        for (place, Height { rise, run }) in self.exposed(triangle, side).into_iter().enumerate() {
+        let term = |(place, Height { rise, run }): (usize, Height<T>)| {
             let rise: IBig = rise.into();
             let primitive = (&base * (2 * run) + &rise * slope) * rise;
             let added = (place % 2 == 1) == (side == Side::Right);
-            terms.push((run, if added { primitive } else { -primitive }));
-        }
+            (run, if added { primitive } else { -primitive })
+        };
+        self.exposed(triangle, side).into_iter().enumerate().map(term).collect()
     }
 
     /// The heights at which an edge starts and stops being exposed, in turn and ascending.
