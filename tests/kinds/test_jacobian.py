@@ -176,7 +176,8 @@ def even_map(n, terms, most):
     [
         ([[[1, [10**30]]]], 1, "exponent"),
         ([[[1, [2**32 + 2]]]], 1, "exponent"),
-        ([[[1, [10**6]]]], 3, "bits in a value"),
+        ([[[1, [10**6]]]], 3, "in a value"),
+        ([[[f"1/{10**9 + e}", [2 * e]] for e in range(5000)]], 1, "common denominator"),
         ([[[1, [2 * e]] for e in range(50_000)]], 3, "bits in the powers"),
         ([[]] * 257, 1, "dimensions"),
         (even_map(3, 5000, 5000), 1, "the determinant passes"),
@@ -186,9 +187,56 @@ def even_map(n, terms, most):
 )
 def test_limits(polynomials, coordinate, reason):
     n = len(polynomials)
-    witness = {"polynomials": polynomials, "points": [[coordinate] * n, [-coordinate] * n]}
-    cert = certificate(KIND, {"dimension": n, "determinant": 1}, witness)
+    assert_undecided(polynomials, [[coordinate] * n, [-coordinate] * n], reason)
+
+
+def assert_undecided(polynomials, points, reason):
+    witness = {"polynomials": polynomials, "points": points}
+    cert = certificate(KIND, {"dimension": len(polynomials), "determinant": 1}, witness)
     assert_refused(verify_cheaply(cert, megabytes=500), "undecided", reason)
+
+
+def long_integer(rng, digits):
+    return "1" + "".join(rng.choices("0123456789", k=digits))
+
+
+def test_evaluation_is_charged_for_every_variable_and_point():
+    points = [[1 - 2 * (k >> v & 1) for v in range(64)] for k in range(2000)]
+    assert_undecided(even_map(64, 30, 1), points, "evaluating the map")
+
+
+def test_points_are_charged_before_they_are_reduced():
+    rng = random.Random(0)
+    points = [[f"{long_integer(rng, 50_000)}/{long_integer(rng, 50_000)}"] for _ in range(30)]
+    assert_undecided([[[1, [2]]]], points, "reading the points")
+
+
+def test_unrelated_denominators_in_different_polynomials():
+    rng, polynomials = random.Random(0), even_map(20, 1, 3)
+    for (term,) in polynomials:
+        term[0] = f"{long_integer(rng, 50_000)}/{long_integer(rng, 50_000)}"
+    assert_undecided(polynomials, [[1] * 20, [-1] * 20], "the Jacobian matrix")
+
+
+@pytest.mark.parametrize(("n", "linear_terms", "digits"), [(256, 2, 1), (40, 39, 300)])
+def test_pivots_and_expansion_share_one_limit(n, linear_terms, digits):
+    rng = random.Random(n)
+
+    def term(*variables):
+        return [long_integer(rng, digits), [variables.count(v) for v in range(n)]]
+
+    def polynomial():
+        linear = [term(v) for v in rng.sample(range(1, n), linear_terms)]
+        return linear + [term(rng.randrange(1, n), *rng.sample(range(n), 2)) for _ in range(3)]
+
+    points = [[0] * n, [1] + [0] * (n - 1)]
+    assert_undecided([polynomial() for _ in range(n)], points, "the determinant passes")
+
+
+def test_long_products_of_close_terms_stay_within_memory():
+    first = [[1, [e, 0]] for e in range(1, 128)] + [[-127, [128, 0]]]
+    second = [[1, [128 * e, 2]] for e in range(64)] + [["1/" + "7" * 150_000, [0, 4]]]
+    assert_undecided([first, second], [[0, 0], [1, 0]], "the determinant passes")
 
 
 @needs_corpus

@@ -7,6 +7,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
+use super::budget::Budget;
 use crate::numbers::{IBig, UBig};
 use crate::{Checked, Context};
 
@@ -17,7 +18,12 @@ const LEAST_PAIRS: usize = 1 << 13;
 /// and worth using if there are so many for each pair of runs.
 const LEAST_PAIRS_PER_RUN_PAIR: usize = 12;
 const MOST_RUN_PAIRS: usize = 1 << 20;
-/// Work between two checkpoints, where a product of two narrow terms costs 1.
+/// Listing and sorting one pair of runs.
+const RUN_PAIR_WORK: u64 = 64;
+/// Finding a sum in the table, while that has at most `CACHED_TERMS` and afterwards.
+const LOOKUP_WORK: [u64; 2] = [4, 16];
+const CACHED_TERMS: usize = 1 << 15;
+/// Work between two checkpoints.
 const CHECKPOINT_WORK: u64 = 1 << 19;
 
 /// With ascending exponents.
@@ -27,13 +33,32 @@ pub(super) struct Collector<'a, E, C> {
     sums: HashMap<E, C>,
     most_terms: usize,
     pair_work: u64,
+    term_work: u64,
+    paid_terms: usize,
     unreported_work: u64,
+    budget: &'a mut Budget,
     context: &'a Context<'a>,
 }
 
 impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
-    pub fn new(most_terms: usize, pair_work: u64, context: &'a Context<'a>) -> Self {
-        Collector { sums: HashMap::default(), most_terms, pair_work, unreported_work: 0, context }
+    pub fn new(
+        most_terms: usize,
+        pair_work: u64,
+        term_work: u64,
+        budget: &'a mut Budget,
+        context: &'a Context<'a>,
+    ) -> Self {
+        let (sums, paid_terms, unreported_work) = (HashMap::default(), 0, 0);
+        Collector {
+            sums,
+            most_terms,
+            pair_work,
+            term_work,
+            paid_terms,
+            unreported_work,
+            budget,
+            context,
+        }
     }
 
     /// The terms of the sum of the products, some of them zero. `None` if too many arise on the way.
@@ -45,7 +70,9 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
                 .map(|[left, right]| runs(left).count() * runs(right).count())
                 .sum::<usize>()
         };
+        // The array's sums take memory too, before they reach the table.
         let in_runs = pairs >= LEAST_PAIRS
+            && self.most_terms >= pairs.min(2 << RUN_BITS)
             && run_pairs() <= MOST_RUN_PAIRS.min(pairs / LEAST_PAIRS_PER_RUN_PAIR);
         let finished =
             if in_runs { self.add_by_runs(products)? } else { self.add_by_terms(products)? };
@@ -53,14 +80,18 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
         Ok(finished.then(|| terms.collect()))
     }
 
-    /// Notes that so many more pairs are done. False if the terms are too many.
-    fn may_continue(&mut self, pairs: usize) -> Checked<bool> {
+    /// Notes that so many more pairs and look-ups are done. False if a limit is passed.
+    fn may_continue(&mut self, pairs: usize, lookups: usize) -> Checked<bool> {
         self.unreported_work += pairs as u64 * self.pair_work;
         if self.unreported_work >= CHECKPOINT_WORK {
             self.unreported_work = 0;
             self.context.checkpoint()?;
         }
-        Ok(self.sums.len() <= self.most_terms)
+        let terms = self.sums.len();
+        let new_terms = terms - std::mem::replace(&mut self.paid_terms, terms);
+        let lookup_work = LOOKUP_WORK[usize::from(terms > CACHED_TERMS)];
+        let work = new_terms as u64 * self.term_work + lookups as u64 * lookup_work;
+        Ok(self.budget.spend(work) && terms <= self.most_terms)
     }
 
     fn add_by_terms(&mut self, products: &[[Terms<E, C>; 2]]) -> Checked<bool> {
@@ -70,7 +101,7 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
                     let sum = self.sums.entry(exponent.plus(other_exponent)).or_default();
                     sum.add_product(coefficient, other);
                 }
-                if !self.may_continue(right.len())? {
+                if !self.may_continue(right.len(), right.len())? {
                     return Ok(false);
                 }
             }
@@ -87,6 +118,9 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
                 run_pairs.extend(right.iter().map(|&right| (base(right), left, right)));
             }
         }
+        if !self.budget.spend(run_pairs.len() as u64 * RUN_PAIR_WORK) {
+            return Ok(false);
+        }
         run_pairs.sort_by(|a, b| a.0.cmp(&b.0));
 
         let mut window = Window::new();
@@ -94,18 +128,22 @@ impl<'a, E: Exponent, C: Coefficient> Collector<'a, E, C> {
             for (base, left, right) in group {
                 // A few terms of the left run at a time, so that checkpoints are not far apart.
                 for left in left.chunks(64) {
+                    let mut lookups = 0;
                     for (exponent, coefficient) in left {
                         if window.count + right.len() > window.touched.len() {
-                            window.drain(base, &mut self.sums);
+                            lookups += window.drain(base, &mut self.sums);
                         }
                         window.add(exponent.low(), coefficient, right);
                     }
-                    if !self.may_continue(left.len() * right.len())? {
+                    if !self.may_continue(left.len() * right.len(), lookups)? {
                         return Ok(false);
                     }
                 }
             }
-            window.drain(&group[0].0, &mut self.sums);
+            let lookups = window.drain(&group[0].0, &mut self.sums);
+            if !self.may_continue(0, lookups)? {
+                return Ok(false);
+            }
         }
         Ok(true)
     }
@@ -147,13 +185,15 @@ impl<C: Coefficient> Window<C> {
         self.count = count;
     }
 
-    fn drain<E: Exponent>(&mut self, base: &E, sums: &mut HashMap<E, C>) {
-        for &place in &self.touched[..std::mem::take(&mut self.count)] {
+    /// Moves the sums to the table, and returns at least their number.
+    fn drain<E: Exponent>(&mut self, base: &E, sums: &mut HashMap<E, C>) -> usize {
+        for &place in &self.touched[..self.count] {
             let sum = std::mem::take(&mut self.sums[usize::from(place)]);
             if !sum.is_blank() {
                 *sums.entry(base.plus(&place.into())).or_default() += sum;
             }
         }
+        std::mem::take(&mut self.count)
     }
 }
 

@@ -10,17 +10,19 @@
 //!
 //! Here G is the determinant less its constant term. The degrees are at most the sums of those of
 //! the rows, or of the columns. The coefficients are at most the product, over the rows, of the sum
-//! of the sizes of a row's coefficients, and the primes have a larger product.
+//! of the sizes of a row's coefficients, and the primes have over twice that product, so they also
+//! determine the constant term with its sign.
 
 use std::cmp::Reverse;
 
 use dashu_int::ops::BitTest;
 use pulp::{Arch, Simd, WithSimd};
 
+use super::budget::{Budget, TERM_WORK};
 use super::matrix::Matrix;
 use super::sparse::Sparse;
 use crate::numbers::{IBig, UBig};
-use crate::residues::{BITS_PER_PASS, Moduli, Residues, ZERO};
+use crate::residues::{BITS_PER_PASS, Moduli, Residues, ZERO, reconstruct};
 use crate::{Checked, Context};
 
 const MOST_ROWS: usize = 12;
@@ -54,6 +56,13 @@ impl Layer {
     }
 }
 
+#[derive(Debug, PartialEq)]
+pub(super) enum Values<T> {
+    Constant(T),
+    /// A point at which the determinant is not what it is at the origin.
+    ChangedAt(Vec<usize>),
+}
+
 pub(super) struct Grid<'a> {
     size: usize,
     dimension: usize,
@@ -68,7 +77,7 @@ pub(super) struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     /// `None` past a limit, and if there is no variable.
-    pub fn new(matrix: &'a Matrix) -> Option<Self> {
+    pub fn new(matrix: &'a Matrix, budget: &mut Budget) -> Option<Self> {
         let (size, dimension) = (matrix.rows.len(), matrix.exponents(&UBig::ZERO).len());
         let entries = || matrix.rows.iter().flatten();
         let count: usize = entries().map(|entry| entry.terms().len()).sum();
@@ -77,6 +86,9 @@ impl<'a> Grid<'a> {
         if size > MOST_ROWS || count * dimension > MOST_EXPONENTS || bits > MOST_BITS {
             return None;
         }
+        // Each exponent takes a division, of a number that may be long.
+        let words = entries().map(|entry| entry.exponent_bits() / 64).max().unwrap_or(0);
+        budget.spend((count * (32 + dimension * (8 + 2 * words))) as u64).then_some(())?;
         let mut terms = Vec::with_capacity(count);
         for (place, entry) in entries().enumerate() {
             terms.extend(
@@ -93,7 +105,8 @@ impl<'a> Grid<'a> {
             rows.iter().sum::<usize>().min(columns.iter().sum())
         };
         let degree = degree_bound(&|exponents| exponents.iter().map(|&e| e as usize).sum());
-        if !(1..=MOST_DEGREE).contains(&degree) {
+        let sorting = count as u64 * (TERM_WORK + 16 * dimension as u64);
+        if !(1..=MOST_DEGREE).contains(&degree) || !budget.spend(sorting) {
             return None;
         }
         let degrees = (0..dimension).map(|v| (v, degree_bound(&|exponents| exponents[v] as usize)));
@@ -145,22 +158,28 @@ impl<'a> Grid<'a> {
         (self.size + SUM_WORK) << self.size
     }
 
-    /// A point at which the determinant is not what it is at the origin, unless it is constant.
-    pub fn find_change(&self, context: &Context) -> Checked<Option<Vec<usize>>> {
-        let all = Moduli::exceeding(&self.bound);
+    pub fn values(&self, context: &Context) -> Checked<Values<IBig>> {
+        let (all, bound) = (Moduli::exceeding(&(&self.bound << 1)), IBig::from(self.bound.clone()));
+        // Of the constant plus the bound, which is not negative.
+        let mut residues = Vec::new();
         let held = (self.degree + 1).pow(2) + self.coefficients.len() * self.layers.len();
         for round in all.chunks((MOST_POWERS / held).max(1)) {
             let pass = |job| Pass { grid: self, moduli: round[job], context };
-            let changes = context.map(round.len(), |job| Arch::new().dispatch(pass(job)))?;
-            if let Some(point) = changes.into_iter().flatten().next() {
-                return Ok(Some(point));
+            let passes = context.map(round.len(), |job| Arch::new().dispatch(pass(job)))?;
+            for (moduli, values) in round.iter().zip(passes) {
+                match values {
+                    Values::Constant(value) => {
+                        residues.push(moduli.add(value, moduli.of_integer(&bound)))
+                    }
+                    Values::ChangedAt(point) => return Ok(Values::ChangedAt(point)),
+                }
             }
         }
-        Ok(None)
+        Ok(Values::Constant(reconstruct(&all, &residues) - bound))
     }
 
     #[inline(always)]
-    fn pass(&self, moduli: Moduli, context: &Context) -> Checked<Option<Vec<usize>>> {
+    fn pass(&self, moduli: Moduli, context: &Context) -> Checked<Values<Residues>> {
         let width =
             1 + self.layers.iter().flat_map(|layer| &layer.exponents).fold(0, |a, &b| a.max(b))
                 as usize;
@@ -197,13 +216,13 @@ impl<'a> Grid<'a> {
             if *at_origin.get_or_insert(value) != value {
                 let mut full = vec![0; self.dimension];
                 self.layers.iter().zip(point).for_each(|(layer, x)| full[layer.variable] = x);
-                return Ok(Some(full));
+                return Ok(Values::ChangedAt(full));
             }
 
             stale = self.layers.len() - 1;
             while total == self.degree || point[stale] == self.layers[stale].degree {
                 if stale == 0 {
-                    return Ok(None);
+                    return Ok(Values::Constant(value));
                 }
                 total -= std::mem::take(&mut point[stale]);
                 stale -= 1;
@@ -226,7 +245,7 @@ struct Pass<'a> {
 }
 
 impl WithSimd for Pass<'_> {
-    type Output = Checked<Option<Vec<usize>>>;
+    type Output = Checked<Values<Residues>>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) -> Self::Output {
@@ -277,30 +296,50 @@ mod tests {
     }
 
     /// What the grid finds for a map whose determinant is 1 + factor·(y)_a·(z)_b.
-    fn change(factor: &IBig, a: u32, b: u32) -> Option<Vec<usize>> {
+    fn change(factor: &IBig, a: u32, b: u32) -> Values<IBig> {
         let mut first = vec![(vec![1, 0, 0], IBig::ONE)];
         for (i, left) in (0..).zip(falling(a)) {
             let terms =
                 (0..).zip(falling(b)).map(|(j, right)| (vec![1, i, j], factor * &left * right));
             first.extend(terms.filter(|term| !term.1.is_zero()));
         }
+        values(first)
+    }
+
+    /// What the grid finds for the map (first, y, z).
+    fn values(first: Vec<(Vec<u32>, IBig)>) -> Values<IBig> {
         let all = [first, vec![(vec![0, 1, 0], IBig::ONE)], vec![(vec![0, 0, 1], IBig::ONE)]];
         let components = all.map(|terms| Component { terms, denominator: UBig::ONE }).into();
-        let context = Context::default();
-        let matrix = Matrix::jacobian(&Map { components }, &context).unwrap();
-        Grid::new(&matrix).unwrap().find_change(&context).unwrap()
+        let (budget, context) = (&mut Budget::full(), Context::default());
+        let matrix = Matrix::jacobian(&Map { components }, budget, &context).unwrap();
+        Grid::new(&matrix, budget).unwrap().values(&context).unwrap()
+    }
+
+    /// These constants all but meet the bound, on both sides of the product of eight primes.
+    #[test]
+    fn the_constant_comes_back_with_its_sign() {
+        for bits in 210..220 {
+            for factor in [-7, -5, 5, 7] {
+                let constant: IBig = (IBig::from(factor) << bits) + 1;
+                let first = vec![(vec![0, 2, 0], IBig::ONE), (vec![1, 0, 0], constant.clone())];
+                assert_eq!(values(first), Values::Constant(constant));
+            }
+        }
     }
 
     #[test]
     fn the_farthest_points_are_visited() {
         for (a, b) in [(1, 0), (0, 5), (1, 1), (3, 4), (40, 2)] {
-            assert_eq!(change(&IBig::ONE, a, b), Some(vec![0, a as usize, b as usize]));
+            assert_eq!(
+                change(&IBig::ONE, a, b),
+                Values::ChangedAt(vec![0, a as usize, b as usize])
+            );
         }
     }
 
     #[test]
     fn a_multiple_of_many_primes_is_not_zero() {
         let factor = ((1 << 27) - 500..1_u32 << 27).map(IBig::from).product();
-        assert_eq!(change(&factor, 2, 1), Some(vec![0, 2, 1]));
+        assert_eq!(change(&factor, 2, 1), Values::ChangedAt(vec![0, 2, 1]));
     }
 }

@@ -3,6 +3,7 @@
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
 use super::Term;
+use super::budget::{Budget, product_work};
 use crate::numbers::{Cleared, IBig, RBig, UBig, abridged, clear_denominators, exact_text};
 use crate::verdict::{limit, require};
 use crate::{Checked, Context};
@@ -12,8 +13,6 @@ const MOST_EXPONENT: u32 = 1 << 20;
 const MOST_COEFFICIENT_BITS: usize = 1 << 28;
 /// Bits in the value of a polynomial at a point.
 const MOST_VALUE_BITS: u64 = 1 << 19;
-/// Products of words to evaluate the map at all points.
-const MOST_EVALUATION_WORK: u64 = 1 << 32;
 /// Bits in the powers of one point's coordinates.
 const MOST_POWER_BITS: u64 = 1 << 30;
 
@@ -87,7 +86,12 @@ impl Map {
     }
 
     /// Invalid unless all these points have the same image.
-    pub fn check_collision(&self, points: &[Vec<RBig>], context: &Context) -> Checked<()> {
+    pub fn check_collision(
+        &self,
+        points: &[Vec<RBig>],
+        budget: &mut Budget,
+        context: &Context,
+    ) -> Checked<()> {
         let used_exponents = |variable: usize| {
             let mut used: Vec<u32> =
                 self.monomials().map(|exponents| exponents[variable]).collect();
@@ -97,7 +101,7 @@ impl Map {
             used
         };
         let used: Vec<_> = (0..self.components.len()).map(used_exponents).collect();
-        self.limit_evaluation(points, &used)?;
+        budget.require(self.evaluation_work(points, &used)?, "evaluating the map")?;
 
         let first = self.image(&points[0], &used, context)?;
         for (index, point) in points.iter().enumerate().skip(1) {
@@ -122,26 +126,45 @@ impl Map {
         Ok(())
     }
 
-    fn limit_evaluation(&self, points: &[Vec<RBig>], used: &[Vec<u32>]) -> Checked<()> {
+    /// The cost of comparing the images. Undecided if their numbers are too long.
+    fn evaluation_work(&self, points: &[Vec<RBig>], used: &[Vec<u32>]) -> Checked<u64> {
         let coefficients = self.components.iter().flat_map(Component::coefficient_bits);
         let coefficient_bits = coefficients.max().unwrap_or(0) as u64;
-        let monomial_bits = |point: &Vec<RBig>| {
-            let powers = point.iter().zip(used).map(|(x, used)| {
-                let height = x.numerator().unsigned_abs().max(x.denominator().clone());
-                (height - 1_u8).bit_len() as u64 * u64::from(used[used.len() - 1])
-            });
-            powers.sum::<u64>()
+        let power_bits = |point: &Vec<RBig>, variable: usize| {
+            let (x, used) = (&point[variable], &used[variable]);
+            let height = x.numerator().unsigned_abs().max(x.denominator().clone());
+            (height - 1_u8).bit_len() as u64 * u64::from(used[used.len() - 1])
         };
-        let bits = coefficient_bits + points.iter().map(monomial_bits).max().unwrap_or(0);
-        limit!(bits, MOST_VALUE_BITS, "bits in a value of the map");
-        let powers = used.iter().map(Vec::len);
-        let most_powers = powers.clone().max().unwrap_or(0) as u64;
-        limit!(most_powers * bits, MOST_POWER_BITS, "bits in the powers of a point");
-        let products = (self.monomials().count() + powers.sum::<usize>()) * points.len();
-        let words = bits.div_ceil(64);
-        let work = (products as u64).saturating_mul(words * words.isqrt());
-        limit!(work, MOST_EVALUATION_WORK, "products of words to evaluate the map");
-        Ok(())
+        let most_powers = used.iter().map(Vec::len).max().unwrap_or(0) as u64;
+        let (groups, mut work) = (self.groups(), 0_u64);
+        for point in points {
+            // These are the bits in the sums that the later variables leave.
+            let mut bits = coefficient_bits;
+            for variable in (0..used.len()).rev() {
+                let power = power_bits(point, variable);
+                limit!(bits + power, MOST_VALUE_BITS, "bits or more in a value of the map");
+                let powers = 4 * used[variable].len() as u64 * product_work(power / 2, power / 2);
+                work = work.saturating_add(powers + groups[variable] * product_work(bits, power));
+                bits += power;
+            }
+            limit!(most_powers * bits, MOST_POWER_BITS, "bits in the powers of a point");
+            work = work.saturating_add(3 * used.len() as u64 * product_work(bits, bits));
+        }
+        Ok(work)
+    }
+
+    /// For each variable, how often [`evaluate`] multiplies by one of its powers.
+    fn groups(&self) -> Vec<u64> {
+        let mut groups = vec![0; self.components.len()];
+        for component in &self.components {
+            let mut previous: &[u32] = &[];
+            for (exponents, _) in &component.terms {
+                let shared = exponents.iter().zip(previous).take_while(|(a, b)| a == b).count();
+                groups[shared..].iter_mut().for_each(|count| *count += 1);
+                previous = exponents;
+            }
+        }
+        groups
     }
 
     /// The image of a point, but for each component's own denominator.

@@ -13,17 +13,16 @@ use std::collections::BTreeMap;
 
 use dashu_int::ops::{BitTest, DivRemAssign, Gcd, UnsignedAbs};
 
-use super::grid::Grid;
+use super::budget::{Budget, TERM_WORK, exceeded, gcd_work};
+use super::grid::{Grid, Values};
 use super::map::Map;
 use super::sparse::{Sparse, Sum};
 use crate::numbers::{IBig, RBig, UBig, abridged, exact_text};
 use crate::verdict::limit;
 use crate::{Checked, Context, Refusal};
 
-/// For the pivots and for the expansion, each in the units of [`Sum::work`].
-const MOST_WORK: u64 = 1 << 28;
 /// This much expansion is always tried, since it can name an offending term.
-const LEAST_WORK: u64 = 1 << 13;
+const LEAST_WORK: u64 = 1 << 15;
 /// For the matrix, and for the minors of one size.
 const MOST_BYTES: usize = 1 << 26;
 /// Products of an entry and a minor, for the minors of one size.
@@ -47,7 +46,7 @@ pub(super) struct Matrix {
 }
 
 impl Matrix {
-    pub fn jacobian(map: &Map, context: &Context) -> Checked<Self> {
+    pub fn jacobian(map: &Map, budget: &mut Budget, context: &Context) -> Checked<Self> {
         let n = map.components.len();
         let (mut radices, mut weights) = (Vec::new(), vec![UBig::ONE]);
         for variable in 0..n {
@@ -57,12 +56,14 @@ impl Matrix {
             radices.push(1 + degrees.sum::<u32>());
             weights.push(&weights[variable] * radices[variable]);
         }
-        let terms = map.components.iter().flat_map(|component| &component.terms);
-        let bytes = terms.map(|(exponents, coefficient)| {
+        let (mut count, mut bytes) = (0, 0);
+        for (exponents, coefficient) in map.components.iter().flat_map(|c| &c.terms) {
             let derivatives = exponents.iter().filter(|&&exponent| exponent > 0).count();
-            derivatives * Sparse::term_bytes(weights[n].bit_len(), coefficient.bit_len())
-        });
-        limit!(bytes.sum::<usize>(), MOST_BYTES, "bytes in the Jacobian matrix");
+            count += derivatives as u64;
+            bytes += derivatives * Sparse::term_bytes(weights[n].bit_len(), coefficient.bit_len());
+        }
+        limit!(bytes, MOST_BYTES, "bytes in the Jacobian matrix");
+        budget.require(count * TERM_WORK + bytes as u64, "the Jacobian matrix")?;
 
         let mut matrix = Matrix { rows: vec![Vec::new(); n], scale: RBig::ONE, radices, bytes: 0 };
         for (index, component) in map.components.iter().enumerate() {
@@ -75,7 +76,9 @@ impl Matrix {
                     row[variable].push((&power - &weights[variable], coefficient * exponent));
                 }
             }
-            matrix.set_row(index, row.into_iter().map(Sparse::new).collect());
+            matrix.set_row(index, row.into_iter().map(Sparse::new).collect(), budget);
+            let scaling = matrix.scaling_work(component.denominator.bit_len());
+            budget.require(scaling, "the Jacobian matrix")?;
             matrix.scale /= RBig::from(component.denominator.clone());
             context.checkpoint()?;
         }
@@ -88,36 +91,42 @@ impl Matrix {
         self.radices.iter().map(|&radix| rest.div_rem_assign(radix)).collect()
     }
 
-    pub fn determinant(mut self, context: &Context) -> Checked<Determinant> {
-        let mut work = MOST_WORK;
-        self.separate_rows(&mut work, context)?;
-        while let Some((row, column)) = self.best_pivot()
-            && self.eliminate(row, column, &mut work, context)?
-        {
-            context.checkpoint()?;
-        }
+    pub fn determinant(mut self, budget: &mut Budget, context: &Context) -> Checked<Determinant> {
+        budget.lend(budget.left() / 2, |budget| self.shrink(budget, context))?;
         // The cost of expanding shows only on the way, so it is tried within what the grid costs.
-        let grid = Grid::new(&self);
-        let work =
-            grid.as_ref().map_or(MOST_WORK, |grid| (grid.work() / 2).clamp(LEAST_WORK, MOST_WORK));
-        if let Some(determinant) = expand(&self.rows, work, context)? {
-            return Ok(self.describe(&determinant));
+        let grid = Grid::new(&self, budget);
+        let most = grid.as_ref().map_or(u64::MAX, |grid| grid.work().max(LEAST_WORK));
+        if let Some(expanded) = budget.lend(most, |budget| expand(&self.rows, budget, context))? {
+            return Ok(self.describe(&expanded));
         }
         let too_large = || {
             Refusal::undecided(format!(
-                "too large: the determinant passes the limit of {MOST_WORK} products of terms, \
-                 {MOST_PRODUCTS} products of minors or {MOST_BYTES} bytes, and has no small grid"
+                "{}, {MOST_PRODUCTS} products of minors or {MOST_BYTES} bytes, and has no small grid",
+                exceeded("the determinant")
             ))
         };
-        if let Some(point) = grid.ok_or_else(too_large)?.find_change(context)? {
-            let point = abridged(&format!("{point:?}"));
-            return Ok(Determinant::Varying(format!("it differs between the origin and {point}")));
+        Ok(match grid.ok_or_else(too_large)?.values(context)? {
+            Values::Constant(value) => self.describe(&Sparse::constant(value)),
+            Values::ChangedAt(point) => {
+                let point = abridged(&format!("{point:?}"));
+                Determinant::Varying(format!("it differs between the origin and {point}"))
+            }
+        })
+    }
+
+    fn shrink(&mut self, budget: &mut Budget, context: &Context) -> Checked<()> {
+        self.separate_rows(budget, context)?;
+        while let Some((row, column)) = self.best_pivot()
+            && self.eliminate(row, column, budget, context)?
+        {
+            context.checkpoint()?;
         }
-        let at_origin = |row: &Vec<Sparse>| {
-            row.iter().map(|entry| Sparse::constant(entry.constant_term())).collect()
-        };
-        let rows: Vec<_> = self.rows.iter().map(at_origin).collect();
-        Ok(self.describe(&expand(&rows, MOST_WORK, context)?.ok_or_else(too_large)?))
+        Ok(())
+    }
+
+    /// The cost of multiplying or dividing the scale by an integer with so many bits.
+    fn scaling_work(&self, bits: usize) -> u64 {
+        gcd_work(self.scale.numerator().bit_len() + self.scale.denominator().bit_len(), bits)
     }
 
     fn describe(&self, determinant: &Sparse) -> Determinant {
@@ -132,15 +141,18 @@ impl Matrix {
         }
     }
 
-    /// Moves the common factor of the coefficients into the scale.
-    fn set_row(&mut self, row: usize, mut entries: Vec<Sparse>) {
+    /// Moves the common factor of the coefficients into the scale, if the budget allows.
+    fn set_row(&mut self, row: usize, mut entries: Vec<Sparse>, budget: &mut Budget) {
         let mut content = UBig::ZERO;
         for (_, coefficient) in entries.iter().flat_map(Sparse::terms) {
-            if !content.is_one() {
-                content = content.gcd(coefficient.unsigned_abs());
+            let is_affordable = budget.spend(gcd_work(content.bit_len(), coefficient.bit_len()));
+            content =
+                if is_affordable { content.gcd(coefficient.unsigned_abs()) } else { UBig::ONE };
+            if content.is_one() {
+                break;
             }
         }
-        if content > UBig::ONE {
+        if content > UBig::ONE && budget.spend(self.scaling_work(content.bit_len())) {
             entries.iter_mut().for_each(|entry| entry.divide(&content));
             self.scale *= RBig::from(content);
         }
@@ -167,7 +179,7 @@ impl Matrix {
 
     /// Combines rows until their highest terms differ. That undoes a linear mixing of the
     /// components, which hides the short rows behind long ones.
-    fn separate_rows(&mut self, work: &mut u64, context: &Context) -> Checked<()> {
+    fn separate_rows(&mut self, budget: &mut Budget, context: &Context) -> Checked<()> {
         let mut owners = BTreeMap::new();
         for row in 0..self.rows.len() {
             while let Some((power, column)) = self.highest_term(row) {
@@ -177,9 +189,12 @@ impl Matrix {
                 }
                 let [keep, take] =
                     [owner, row].map(|row| self.rows[row][column].coefficient(&power));
+                if !budget.spend(gcd_work(keep.bit_len(), take.bit_len())) {
+                    return Ok(());
+                }
                 let common = (&keep).gcd(&take);
                 let take = Sparse::constant(take / &common);
-                if !self.combine(row, keep / common, &take, owner, work, context)? {
+                if !self.combine(row, keep / common, &take, owner, budget, context)? {
                     return Ok(());
                 }
             }
@@ -198,15 +213,20 @@ impl Matrix {
         &mut self,
         row: usize,
         column: usize,
-        work: &mut u64,
+        budget: &mut Budget,
         context: &Context,
     ) -> Checked<bool> {
         let pivot = self.rows[row][column].constant_term();
         for other in (0..self.rows.len()).filter(|&other| other != row) {
             let take = self.rows[other][column].clone();
-            if !take.is_zero() && !self.combine(other, pivot.clone(), &take, row, work, context)? {
+            if !take.is_zero()
+                && !self.combine(other, pivot.clone(), &take, row, budget, context)?
+            {
                 return Ok(false);
             }
+        }
+        if !budget.spend(self.scaling_work(pivot.bit_len())) {
+            return Ok(false);
         }
         self.scale *= RBig::from(if (row + column).is_multiple_of(2) { pivot } else { -pivot });
         self.rows.remove(row);
@@ -222,9 +242,12 @@ impl Matrix {
         keep: IBig,
         take: &Sparse,
         other: usize,
-        work: &mut u64,
+        budget: &mut Budget,
         context: &Context,
     ) -> Checked<bool> {
+        if !budget.spend(self.scaling_work(keep.bit_len())) {
+            return Ok(false);
+        }
         let factor = Sparse::constant(keep.clone());
         let sums = self.rows[row].iter().zip(&self.rows[other]).map(|(entry, other)| {
             let mut sum = Sum::default();
@@ -233,29 +256,29 @@ impl Matrix {
             sum
         });
         let room = MOST_BYTES.saturating_sub(self.bytes);
-        let Some(entries) = expand_all(&sums.collect::<Vec<_>>(), work, room, context)? else {
+        let Some(entries) = expand_all(&sums.collect::<Vec<_>>(), budget, room, context)? else {
             return Ok(false);
         };
-        self.set_row(row, entries);
+        self.set_row(row, entries, budget);
         self.scale /= RBig::from(keep);
         context.checkpoint()?;
         Ok(true)
     }
 }
 
-/// Spends from `work`. `None` if that is too little, or if the results outgrow `bytes`.
+/// `None` if the budget is too small, or if the results outgrow `bytes`.
 fn expand_all(
     sums: &[Sum],
-    work: &mut u64,
+    budget: &mut Budget,
     mut bytes: usize,
     context: &Context,
 ) -> Checked<Option<Vec<Sparse>>> {
-    let needed = sums.iter().map(Sum::work).fold(0, u64::saturating_add);
-    let Some(left) = work.checked_sub(needed) else { return Ok(None) };
-    *work = left;
+    if !budget.spend(sums.iter().map(Sum::work).fold(0, u64::saturating_add)) {
+        return Ok(None);
+    }
     let mut results = Vec::new();
     for (index, sum) in sums.iter().enumerate() {
-        let Some(result) = sum.expand(bytes, context)? else { return Ok(None) };
+        let Some(result) = sum.expand(bytes, budget, context)? else { return Ok(None) };
         bytes = bytes.saturating_sub(result.bytes());
         results.push(result);
         if index % 64 == 63 {
@@ -267,29 +290,74 @@ fn expand_all(
 
 /// Laplace's expansion, a row at a time and shortest first, keeping the nonzero minors by their
 /// sets of columns. `None` past a limit.
-fn expand(rows: &[Vec<Sparse>], mut work: u64, context: &Context) -> Checked<Option<Sparse>> {
+fn expand(rows: &[Vec<Sparse>], budget: &mut Budget, context: &Context) -> Checked<Option<Sparse>> {
     let mut order: Vec<usize> = (0..rows.len()).collect();
     order.sort_by_key(|&row| rows[row].iter().map(|entry| entry.terms().len()).sum::<usize>());
     let mut minors = vec![(UBig::ZERO, Sparse::constant(IBig::ONE))];
     for (done, &row) in order.iter().enumerate() {
-        let nonzero = || rows[row].iter().enumerate().filter(|(_, entry)| !entry.is_zero());
-        if minors.len() * nonzero().count() > MOST_PRODUCTS {
+        let nonzero: Vec<_> =
+            rows[row].iter().enumerate().filter(|(_, entry)| !entry.is_zero()).collect();
+        if minors.len() * nonzero.len() > MOST_PRODUCTS {
             return Ok(None);
         }
         let later_rows = order[..done].iter().filter(|&&other| other > row).count();
         let mut sums = BTreeMap::<UBig, Sum>::new();
         for (columns, minor) in &minors {
-            for (column, entry) in nonzero().filter(|&(column, _)| !columns.bit(column)) {
+            for &(column, entry) in nonzero.iter().filter(|&&(column, _)| !columns.bit(column)) {
                 let inversions = later_rows + (columns >> column).count_ones();
                 let sum = sums.entry(columns | UBig::ONE << column).or_default();
                 sum.push(inversions % 2 == 1, entry, minor);
             }
         }
         let (sets, sums): (Vec<_>, Vec<_>) = sums.into_iter().unzip();
-        let Some(larger) = expand_all(&sums, &mut work, MOST_BYTES, context)? else {
+        let Some(larger) = expand_all(&sums, budget, MOST_BYTES, context)? else {
             return Ok(None);
         };
         minors = sets.into_iter().zip(larger).filter(|(_, minor)| !minor.is_zero()).collect();
     }
     Ok(Some(minors.pop().unwrap_or_default().1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Status;
+    use crate::kinds::jacobian::map::Component;
+
+    /// A triangular map of determinant −6300, times (I + J)/2, whose determinant is 6/32.
+    fn mixed_map() -> Map {
+        let triangular = [
+            vec![([1, 0, 0, 0, 0], 6), ([0, 2, 1, 0, 0], 4)],
+            vec![([0, 1, 0, 0, 0], 10), ([0, 0, 1, 1, 0], 2)],
+            vec![([0, 0, 1, 0, 0], 3), ([0, 0, 0, 2, 0], 9)],
+            vec![([0, 0, 0, 1, 0], -5), ([0, 0, 0, 0, 3], 1)],
+            vec![([0, 0, 0, 0, 1], 7)],
+        ];
+        let component = |doubled: usize| {
+            let terms = triangular.iter().enumerate().flat_map(|(index, terms)| {
+                let factor = if index == doubled { 2 } else { 1 };
+                terms.iter().map(move |(exponents, c)| (exponents.to_vec(), IBig::from(c * factor)))
+            });
+            Component { terms: terms.collect(), denominator: UBig::from(2_u8) }
+        };
+        Map { components: (0..5).map(component).collect() }
+    }
+
+    #[test]
+    fn running_out_of_work_at_any_moment_changes_no_value() {
+        let (map, context) = (mixed_map(), Context::default());
+        let (expected, mut decided): (RBig, _) = ("-4725/4".parse().unwrap(), Vec::new());
+        for most in (0..200_000).step_by(101) {
+            let found = Budget::full().lend(most, |budget| {
+                Matrix::jacobian(&map, budget, &context)?.determinant(budget, &context)
+            });
+            decided.push(found.is_ok());
+            match found {
+                Ok(Determinant::Constant(value)) => assert_eq!(value, expected),
+                Ok(Determinant::Varying(how)) => panic!("with {most} units, {how}"),
+                Err(refusal) => assert_eq!(refusal.status(), Status::Undecided),
+            }
+        }
+        assert!(!decided[0] && decided[decided.len() - 1]);
+    }
 }

@@ -10,6 +10,7 @@
 //! The determinant is decided as an identity of polynomials: by expanding it ([`matrix`]) or,
 //! where that is dearer, by evaluating it on a grid that determines it ([`grid`]).
 
+mod budget;
 mod collect;
 mod grid;
 mod map;
@@ -19,6 +20,7 @@ mod tally;
 
 use std::collections::HashMap;
 
+use dashu_int::ops::BitTest;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,6 +28,7 @@ use super::Kind;
 use crate::numbers::{IBig, Integer, Number, RBig, abridged, exact_text};
 use crate::verdict::{Proof, limit, require};
 use crate::{Checked, Context, Refusal};
+use budget::{Budget, gcd_work};
 use map::Map;
 use matrix::{Determinant, Matrix};
 
@@ -67,17 +70,18 @@ impl Kind for Jacobian {
         require!(claim.determinant.sign().is_ne(), "the determinant must not be zero");
         limit!(n, MOST_DIMENSIONS, "dimensions");
         let map = Map::read(&witness.polynomials, context)?;
-        let points = read_points(&witness.points, n, context)?;
-        map.check_collision(&points, context)?;
+        let budget = &mut Budget::full();
+        let points = read_points(&witness.points, n, budget, context)?;
+        map.check_collision(&points, budget, context)?;
 
-        let claimed = claim.determinant.to_rational();
-        let found = match Matrix::jacobian(&map, context)?.determinant(context)? {
+        let found = match Matrix::jacobian(&map, budget, context)?.determinant(budget, context)? {
             Determinant::Constant(value) => value,
             Determinant::Varying(how) => {
                 let reason = format!("the Jacobian determinant is not constant: {how}");
                 return Err(Refusal::invalid(reason));
             }
         };
+        let claimed = claim.determinant.to_rational();
         require!(
             found == claimed,
             "the Jacobian determinant is {}, not {}",
@@ -97,8 +101,19 @@ impl Kind for Jacobian {
     }
 }
 
-fn read_points(written: &[Vec<Number>], n: usize, context: &Context) -> Checked<Vec<Vec<RBig>>> {
+fn read_points(
+    written: &[Vec<Number>],
+    n: usize,
+    budget: &mut Budget,
+    context: &Context,
+) -> Checked<Vec<Vec<RBig>>> {
     require!(written.len() >= 2, "two or more points are needed, not {}", written.len());
+    let reduction_work = |coordinate: &Number| {
+        let (digits, exponent, divisor) = coordinate.parts();
+        let power_bits = 4 * exponent.unsigned_abs() as usize;
+        gcd_work(digits.bit_len(), divisor.map_or(power_bits, BitTest::bit_len))
+    };
+    budget.require(written.iter().flatten().map(reduction_work).sum(), "reading the points")?;
     let mut points = Vec::new();
     for (index, point) in written.iter().enumerate() {
         require!(point.len() == n, "point {index} has {} coordinates, not {n}", point.len());

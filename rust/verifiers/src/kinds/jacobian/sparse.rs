@@ -2,6 +2,7 @@
 
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
+use super::budget::{Budget, TERM_WORK};
 use super::collect::{Coefficient, Collector, Exponent, Terms};
 use super::tally::Tally;
 use crate::numbers::{IBig, UBig};
@@ -36,6 +37,10 @@ impl Sparse {
 
     pub fn terms(&self) -> &[(UBig, IBig)] {
         &self.terms
+    }
+
+    pub fn exponent_bits(&self) -> usize {
+        self.exponent_bits
     }
 
     pub fn norm(&self) -> &UBig {
@@ -106,39 +111,54 @@ impl<'a> Sum<'a> {
         self.sum_bits() < 128
     }
 
-    /// The cost of expanding, where a product of two narrow terms costs 1.
+    /// The least cost of expanding. The rest depends on how many terms arise.
     pub fn work(&self) -> u64 {
         let work = |(_, left, right): &(bool, &Sparse, &Sparse)| {
             let pairs = (left.terms.len() * right.terms.len()) as u64;
-            pairs.saturating_mul(self.pair_work(left, right)).saturating_add(128)
+            let conversions = (left.terms.len() + right.terms.len()) as u64 * self.term_work() / 8;
+            pairs.saturating_mul(self.pair_work(left, right)).saturating_add(256 + conversions)
         };
-        self.products.iter().map(work).fold(0, u64::saturating_add)
+        self.products.iter().map(work).fold(64, u64::saturating_add)
     }
 
     fn pair_work(&self, left: &Sparse, right: &Sparse) -> u64 {
         let words = |factor: &Sparse| factor.mean_words;
-        let exponents = if self.has_narrow_exponents() { 0 } else { 12 + self.exponent_bits / 64 };
+        let exponents = if self.has_narrow_exponents() { 0 } else { 12 + self.exponent_bits / 32 };
         let coefficients =
-            if self.has_narrow_coefficients() { 0 } else { 4 + words(left) * words(right) / 4 };
-        (1 + exponents + coefficients) as u64
+            if self.has_narrow_coefficients() { 0 } else { 24 + words(left) * words(right) };
+        (2 + exponents + coefficients) as u64
     }
 
-    /// `None` if the terms outgrow `most_bytes` on the way.
-    pub fn expand(&self, most_bytes: usize, context: &Context) -> Checked<Option<Sparse>> {
+    /// Long numbers are allocated, and copied.
+    fn term_work(&self) -> u64 {
+        let long =
+            u64::from(self.exponent_bits > 128) + 2 * u64::from(!self.has_narrow_coefficients());
+        (1 + long) * TERM_WORK + (self.exponent_bits + self.norm_bits) as u64 / 16
+    }
+
+    /// Spends what [`Sum::work`] leaves out. `None` if the terms outgrow that or `most_bytes`.
+    pub fn expand(
+        &self,
+        most_bytes: usize,
+        budget: &mut Budget,
+        context: &Context,
+    ) -> Checked<Option<Sparse>> {
         // A tally has two parts.
         let most_terms = most_bytes / Sparse::term_bytes(self.exponent_bits, 2 * self.norm_bits);
-        match (self.has_narrow_exponents(), self.has_narrow_coefficients()) {
-            (true, true) if self.sum_bits() < 64 => self.expand_in::<u64, i64>(most_terms, context),
-            (true, true) => self.expand_in::<u64, i128>(most_terms, context),
-            (true, false) => self.expand_in::<u64, Tally>(most_terms, context),
-            (false, true) => self.expand_in::<UBig, i128>(most_terms, context),
-            (false, false) => self.expand_in::<UBig, Tally>(most_terms, context),
-        }
+        let expand = match (self.has_narrow_exponents(), self.has_narrow_coefficients()) {
+            (true, true) if self.sum_bits() < 64 => Self::expand_in::<u64, i64>,
+            (true, true) => Self::expand_in::<u64, i128>,
+            (true, false) => Self::expand_in::<u64, Tally>,
+            (false, true) => Self::expand_in::<UBig, i128>,
+            (false, false) => Self::expand_in::<UBig, Tally>,
+        };
+        expand(self, most_terms, budget, context)
     }
 
     fn expand_in<E: Exponent, C: Coefficient>(
         &self,
         most_terms: usize,
+        budget: &mut Budget,
         context: &Context,
     ) -> Checked<Option<Sparse>> {
         let converted = |factor: &Sparse, negated: bool| -> Terms<E, C> {
@@ -154,8 +174,8 @@ impl<'a> Sum<'a> {
             products.clone().map(|(_, left, right)| self.pair_work(left, right)).fold(1, u64::max);
         let factors = products
             .map(|&(negated, left, right)| [converted(left, negated), converted(right, false)]);
-        let sums =
-            Collector::new(most_terms, pair_work, context).collect(&factors.collect::<Vec<_>>())?;
+        let sums = Collector::new(most_terms, pair_work, self.term_work(), budget, context)
+            .collect(&factors.collect::<Vec<_>>())?;
         Ok(sums
             .map(|sums| Sparse::new(sums.into_iter().map(|(e, c)| (e.into(), c.into())).collect())))
     }
