@@ -1,5 +1,6 @@
 //! Tabu search for a heavy set of vertices with no edge among them.
 
+use mathstation_verifiers::vectors::vectorized;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -79,7 +80,8 @@ pub fn search(graph: &Graph, enough: i32, steps: u32, seed: u64) -> Vec<bool> {
     let (mut best, mut best_weight) = (state.chosen.clone(), 0);
     let (mut run_weight, mut idle, mut ties) = (0, 0, Vec::new());
     for step in 0..steps {
-        let vertex = arch.dispatch(
+        let vertex = vectorized(
+            arch,
             #[inline(always)]
             || state.best_move(step, &mut ties, &mut rng),
         );

@@ -6,6 +6,7 @@
 
 use std::array::from_fn;
 
+use mathstation_verifiers::vectors::vectorized;
 use pulp::Arch;
 
 const LANES: usize = 32;
@@ -72,7 +73,8 @@ impl Basis {
     /// Returns the lengths of the vectors, on the last scale.
     fn sweep(&self, batch: &[f64], mut visit: impl FnMut(usize, &Lanes, &Lanes)) -> Lanes {
         let t: Lanes = from_fn(|lane| batch[lane % batch.len()]);
-        Arch::new().dispatch(
+        vectorized(
+            Arch::new(),
             #[inline(always)]
             || {
                 let (mut odd, mut even, mut squares) = ([0.0; LANES], [1.0; LANES], [0.0; LANES]);

@@ -28,7 +28,7 @@ pub mod numbers;
 pub mod polynomial;
 pub mod real;
 mod residues;
-mod vectors;
+pub mod vectors;
 mod verdict;
 
 pub use certificate::{FORMAT, schema, verify, verify_file, verify_with};

@@ -6,6 +6,6 @@
 /// The bound makes the closure `FnOnce`. Any other kind would be called through a shim that is
 /// not inlined, and would silently lose its vector instructions.
 #[inline(always)]
-pub(crate) fn vectorized<T>(arch: pulp::Arch, kernel: impl FnOnce() -> T) -> T {
+pub fn vectorized<T>(arch: pulp::Arch, kernel: impl FnOnce() -> T) -> T {
     arch.dispatch(kernel)
 }

@@ -4,6 +4,7 @@
 //! and (t, f_1, …, f_{n−1}) is a system of coordinates. It holds a line in every direction (1, a).
 //! The f_i are redrawn in turn, each from the exact costs of all its alternatives.
 
+use mathstation_verifiers::vectors::vectorized;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
@@ -90,7 +91,8 @@ impl Layer<'_> {
         }
         let mut sums = counts;
         for done in 1..=axes.len() {
-            pulp::Arch::new().dispatch(
+            vectorized(
+                pulp::Arch::new(),
                 #[inline(always)]
                 || sum_along_slopes(&table, &mut sums, p),
             );

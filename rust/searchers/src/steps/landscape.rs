@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mathstation_verifiers::vectors::vectorized;
 use pulp::Arch;
 use realfft::num_complex::Complex64;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
@@ -95,7 +96,8 @@ impl Landscape {
 
     /// The softened objective at `point`, whose coordinates stand for heights, and its gradient.
     fn softened(&mut self, point: &[f64], sharpness: f64, gradient: &mut [f64]) -> f64 {
-        Arch::new().dispatch(
+        vectorized(
+            Arch::new(),
             #[inline(always)]
             || {
                 let (problem, steps) = (self.problem, self.steps);

@@ -1,4 +1,4 @@
-//! Loops written so that the compiler vectorises them, inside `Arch::dispatch`.
+//! Loops written so that the compiler vectorises them, inside `vectorized`.
 
 use std::iter::Sum;
 use std::ops::{AddAssign, Mul};

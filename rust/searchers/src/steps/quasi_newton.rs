@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::mem::swap;
 
+use mathstation_verifiers::vectors::vectorized;
 use pulp::Arch;
 
 use super::lanes::dot;
@@ -37,7 +38,8 @@ pub fn minimise(
     let mut scale = 1e-3 * (dot(point, point) / dot(&gradient, &gradient)).sqrt() as f32;
     let mut spent = 1;
     while spent < evaluations {
-        let slope = arch.dispatch(
+        let slope = vectorized(
+            arch,
             #[inline(always)]
             || newton_direction(&gradient, &mut pairs, scale, &mut direction),
         );
@@ -70,7 +72,8 @@ pub fn minimise(
             curvature: 0.0,
             weight: 0.0,
         });
-        let squared = arch.dispatch(
+        let squared = vectorized(
+            arch,
             #[inline(always)]
             || {
                 difference(&trial, point, &mut pair.step);
