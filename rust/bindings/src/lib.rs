@@ -2,6 +2,7 @@
 
 mod encode;
 mod real;
+mod sandbox;
 mod search;
 mod verify;
 
@@ -11,6 +12,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(encode::encode, module)?)?;
+    module.add_function(wrap_pyfunction!(sandbox::confine, module)?)?;
     real::register(module)?;
     search::register(module)?;
     verify::register(module)

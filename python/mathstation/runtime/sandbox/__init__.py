@@ -1,0 +1,111 @@
+"""Runs a Python program apart: files go in as bytes, and the files that it wrote come back.
+
+Three processes take part. The caller starts a *watcher*, which lays out a scratch folder, starts
+the *program* in it, enforces the limits and cleans up. The watcher ends the program as soon as its
+own stdin closes, so nothing outlives the caller, even after `kill -9`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from select import select
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from mathstation.runtime import Cancelled
+from mathstation.runtime.sandbox import installation
+
+MAIN = "main.py"
+_Count = Annotated[int, Field(gt=0, le=10**7)]
+
+
+class Limits(BaseModel):
+    """What a program and all its children may use together."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    seconds: float = Field(610, gt=0, le=10**7, description="wall time of one run")
+    memory_mb: _Count = Field(4096, description="resident memory")
+    processes: _Count = Field(64, description="processes at one time")
+    disk_mb: _Count = Field(1024, description="files written")
+    output_mb: _Count = Field(16, description="text printed")
+    results_mb: _Count = Field(128, description="files brought back")
+    threads: _Count = Field(1, description="the threads that numerical libraries start")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: str | None
+    """Why the run did not end well: an exit code, a signal or a limit."""
+    output: str
+    """What it printed. The middle of a long text is left out."""
+    files: dict[str, bytes]
+    """The regular files that it made or changed in the folders to keep."""
+    seconds: float
+
+
+def run_python(
+    files: Mapping[str, bytes],
+    limits: Limits,
+    *,
+    keep: Sequence[str] = (),
+    confined: bool = True,
+    cancel: threading.Event | None = None,
+) -> Outcome:
+    """Runs `files["main.py"]` in a folder that holds `files` and the folders to `keep`.
+
+    Without `confined` the limits and the empty environment still apply, but the program can do
+    whatever its user can. Raises `Cancelled` soon after `cancel` is set.
+    """
+    task = {
+        "files": {path: b64encode(content).decode() for path, content in files.items()},
+        "keep": list(keep),
+        "limits": limits.model_dump(),
+        "readable": installation.readable_paths() if confined else None,
+        "packages": installation.own_packages(),
+        "libraries": installation.library_paths(),
+    }
+    home = str(Path(__file__).parent)
+    start = f"import sys; sys.path.append({home!r}); import watcher; watcher.main()"
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", start],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={
+            name: os.environ[name] for name in ("TMPDIR", "LD_LIBRARY_PATH") if name in os.environ
+        },
+        start_new_session=True,  # A signal to the caller's group must leave it to clean up.
+    ) as watcher:
+        assert watcher.stdin and watcher.stdout
+        with suppress(BrokenPipeError):
+            watcher.stdin.write(json.dumps(task).encode() + b"\n")
+            watcher.stdin.flush()
+        while not select([watcher.stdout], [], [], 0.1)[0]:
+            if cancel and cancel.is_set():
+                raise Cancelled
+        line = watcher.stdout.readline()
+    if not line.endswith(b"\n"):
+        raise OSError(f"the sandbox's watcher failed, with exit code {watcher.returncode}")
+    answer = json.loads(line)
+    answer["files"] = {path: b64decode(text) for path, text in answer["files"].items()}
+    return Outcome(**answer)
+
+
+@cache
+def unavailable_because() -> str | None:
+    """Why programs cannot be confined on this machine, or None if they can."""
+    outcome = run_python({MAIN: b"import mathstation._core"}, Limits(seconds=60))
+    if outcome.failure is None:
+        return None
+    return outcome.output.strip().rpartition("\n")[2] or outcome.failure

@@ -1,0 +1,79 @@
+"""What a process group uses. Root ignores some of the kernel's limits, so the watcher measures."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from contextlib import suppress
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+_BLOCK = 4096
+
+
+class Group:
+    def __init__(self) -> None:
+        self.pids: list[str] = []
+        self.threads = self.memory = 0
+
+
+def group(leader: int) -> Group:
+    """The living members of a process group. Only Linux lists them."""
+    found = Group()
+    for pid in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):
+        with suppress(OSError, IndexError):  # It has just ended.
+            if os.getpgid(int(pid)) != leader:
+                continue
+            state, threads, pages = _status(pid)
+            if state == b"Z" and threads > 1:  # The main thread has ended, and shows no memory.
+                tasks = os.listdir(f"/proc/{pid}/task")
+                pages = max(_status(f"{pid}/task/{task}")[2] for task in tasks)
+            elif state == b"Z":
+                continue
+            found.pids.append(pid)
+            found.threads += threads
+            found.memory += pages * os.sysconf("SC_PAGE_SIZE")
+    return found
+
+
+def _status(task: str) -> tuple[bytes, int, int]:
+    with open(f"/proc/{task}/stat", "rb") as file:
+        fields = file.read().rpartition(b")")[2].split()
+    return fields[0], int(fields[17]), int(fields[21])
+
+
+def system_tasks() -> int:
+    with open("/proc/loadavg") as file:
+        return int(file.read().split()[3].partition("/")[2])
+
+
+def entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Everything below a folder, with no link followed."""
+    folders = [folder]
+    while folders:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as listing:
+            for entry in listing:
+                yield entry
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+
+
+def disk_bytes(folder: str, pids: Iterable[str]) -> int:
+    """The size of a folder, and of the deleted files that these processes hold open."""
+    total, deleted = 0, {}
+    try:
+        for entry in entries(folder):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                total += _BLOCK + entry.stat(follow_symlinks=False).st_size
+    except OSError:
+        return sys.maxsize  # A folder that cannot be measured could hold anything.
+    for pid in pids:
+        with suppress(OSError):
+            for descriptor in os.listdir(f"/proc/{pid}/fd"):
+                status = os.stat(f"/proc/{pid}/fd/{descriptor}")
+                if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                    deleted[status.st_ino] = status.st_size
+    return total + sum(deleted.values())

@@ -1,0 +1,141 @@
+//! The seccomp filters. A call that is not listed here fails with `EPERM`.
+
+use std::collections::BTreeMap;
+
+use libc::*;
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule, apply_filter,
+};
+
+use crate::Error;
+use crate::files::Signals;
+
+type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
+
+/// These touch only the process itself, or files that Landlock guards.
+#[rustfmt::skip]
+const HARMLESS: &[c_long] = &[
+    // Files
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
+    SYS_close, SYS_close_range, SYS_lseek, SYS_dup, SYS_dup3, SYS_fstat, SYS_newfstatat, SYS_statx,
+    SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat, SYS_getdents64,
+    SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_mkdirat, SYS_unlinkat, SYS_renameat2, SYS_symlinkat,
+    SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_umask,
+    // Memory
+    SYS_brk, SYS_mmap, SYS_munmap, SYS_mremap, SYS_mprotect, SYS_madvise, SYS_msync, SYS_mbind,
+    SYS_membarrier,
+    // Processes and threads
+    SYS_execve, SYS_exit, SYS_exit_group, SYS_wait4, SYS_waitid, SYS_futex, SYS_rseq,
+    SYS_set_tid_address, SYS_set_robust_list, SYS_sched_yield, SYS_sched_getaffinity,
+    SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_max,
+    SYS_sched_get_priority_min, SYS_getcpu, SYS_getpid, SYS_getppid, SYS_gettid, SYS_getpgid,
+    SYS_getsid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid,
+    SYS_getgroups, SYS_getpriority, SYS_getrusage, SYS_times, SYS_uname, SYS_sysinfo, SYS_getrandom,
+    // Signals to itself, and clocks
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
+    SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_restart_syscall, SYS_clock_gettime, SYS_clock_getres,
+    SYS_clock_nanosleep, SYS_nanosleep, SYS_gettimeofday, SYS_getitimer, SYS_setitimer,
+    // Pipes, and the connected pair of sockets that stands in for one
+    SYS_pipe2, SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait,
+    SYS_eventfd2, SYS_sendto, SYS_recvfrom, SYS_shutdown, SYS_getsockname, SYS_getsockopt,
+];
+
+/// Older spellings of the same, which only x86-64 has.
+#[cfg(target_arch = "x86_64")]
+#[rustfmt::skip]
+const HARMLESS_LEGACY: &[c_long] = &[
+    SYS_stat, SYS_lstat, SYS_access, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink, SYS_rename,
+    SYS_renameat, SYS_symlink, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_fork,
+    SYS_vfork, SYS_arch_prctl, SYS_getpgrp, SYS_getrlimit, SYS_alarm, SYS_pause, SYS_time,
+];
+/// `renameat`, which the libc crate does not name on Arm.
+#[cfg(not(target_arch = "x86_64"))]
+const HARMLESS_LEGACY: &[c_long] = &[38];
+
+/// These report success and do nothing, so that ordinary programs still run. No process leaves
+/// the group that its watcher kills, and no file changes its mode or times, or has attributes.
+const IGNORED: &[c_long] = &[
+    SYS_setsid,
+    SYS_setpgid,
+    SYS_fchmod,
+    SYS_fchmodat,
+    SYS_utimensat,
+    SYS_listxattr,
+    SYS_llistxattr,
+    #[cfg(target_arch = "x86_64")]
+    SYS_chmod,
+];
+
+/// A filter cannot read the flags of `clone3`. Told that there is none, libc uses `clone`.
+const MISSING: &[c_long] = &[SYS_clone3];
+
+const SIGNALLING: &[c_long] = &[SYS_kill, SYS_tgkill];
+
+const NAMESPACES: c_int = CLONE_NEWUSER
+    | CLONE_NEWNS
+    | CLONE_NEWPID
+    | CLONE_NEWNET
+    | CLONE_NEWIPC
+    | CLONE_NEWUTS
+    | CLONE_NEWCGROUP;
+
+pub fn restrict(signals: Signals) -> Result<(), Error> {
+    use SeccompAction::{Allow, Errno};
+
+    apply(always(IGNORED), Errno(0), Allow)?;
+    apply(always(MISSING), Errno(ENOSYS as u32), Allow)?;
+    let mut allowed = always(&[HARMLESS, HARMLESS_LEGACY, IGNORED, MISSING].concat());
+    allowed.extend(by_argument()?);
+    if signals == Signals::StayInside {
+        allowed.extend(always(SIGNALLING));
+    }
+    apply(allowed, Allow, Errno(EPERM as u32))
+}
+
+fn by_argument() -> Result<Rules, Error> {
+    // Before its third version, Landlock let a file opened only for reading be truncated.
+    let opening = |flags| -> Result<_, Error> {
+        let mut rules = one_of(flags, O_ACCMODE, &[O_WRONLY, O_RDWR])?;
+        rules.extend(one_of(flags, O_TRUNC, &[0])?);
+        Ok(rules)
+    };
+    let queries = [TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIOCLEX, FIONCLEX].map(|r| r as c_int);
+    let controls = [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK, F_SETLK];
+    let socket_type = !(SOCK_CLOEXEC | SOCK_NONBLOCK);
+    Ok(Rules::from([
+        (SYS_openat, opening(2)?),
+        #[cfg(target_arch = "x86_64")]
+        (SYS_open, opening(1)?),
+        (SYS_clone, one_of(0, NAMESPACES, &[0])?),
+        (SYS_ioctl, one_of(1, !0, &queries)?),
+        (SYS_fcntl, one_of(1, !0, &controls)?),
+        (SYS_prctl, one_of(0, !0, &[PR_SET_NAME, PR_GET_NAME])?),
+        // Process 0 is the caller.
+        (SYS_prlimit64, one_of(0, !0, &[0])?),
+        (SYS_sched_setaffinity, one_of(0, !0, &[0])?),
+        // A datagram socket could be aimed at any address.
+        (SYS_socketpair, one_of(1, socket_type, &[SOCK_STREAM])?),
+    ]))
+}
+
+/// Matches when the masked bits of an argument have one of these values.
+fn one_of(argument: u8, mask: c_int, values: &[c_int]) -> Result<Vec<SeccompRule>, Error> {
+    let bits = |value: c_int| u64::from(value.cast_unsigned());
+    let rule = |&value| {
+        let test = SeccompCmpOp::MaskedEq(bits(mask));
+        let condition = SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, bits(value));
+        Ok(SeccompRule::new(vec![condition?])?)
+    };
+    values.iter().map(rule).collect()
+}
+
+fn always(calls: &[c_long]) -> Rules {
+    calls.iter().map(|&call| (call, Vec::new())).collect()
+}
+
+/// A call by another architecture's convention kills the process.
+fn apply(rules: Rules, listed: SeccompAction, others: SeccompAction) -> Result<(), Error> {
+    let filter = SeccompFilter::new(rules, others, listed, std::env::consts::ARCH.try_into()?)?;
+    Ok(apply_filter(&BpfProgram::try_from(filter)?)?)
+}
