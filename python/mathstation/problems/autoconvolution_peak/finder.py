@@ -30,4 +30,5 @@ def search(parameters: Parameters, run: finding.Run) -> Iterator[finding.Candida
 
 def as_integers(heights: Heights) -> NDArray[np.int64]:
     """Both autoconvolution problems ignore scale."""
-    return np.rint(heights * (1e12 / heights.max())).astype(np.int64)
+    scaled: Heights = np.rint(heights * (1e12 / heights.max()))
+    return scaled.astype(np.int64)

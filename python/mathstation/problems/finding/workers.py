@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -23,6 +23,7 @@ import numpy as np
 
 from mathstation.problems import ProblemError, part
 from mathstation.problems.finding.finder import Candidate, Parameters, Run, read_certificate
+from mathstation.runtime import core_count
 from mathstation.verifiers import encode
 
 _TICK_SECONDS = 0.1
@@ -41,7 +42,7 @@ class Job:
 
 def candidates(job: Job, tick: Callable[[], object]) -> Generator[Candidate]:
     """What the children propose until the deadline. One that has been superseded is skipped."""
-    cores = job.threads or _cores()
+    cores = job.threads or core_count()
     count, threads = (cores, 1) if job.parameters.parallel else (1, cores)
     lines: queue.SimpleQueue[tuple[int, bytes]] = queue.SimpleQueue()
     with ExitStack() as stack:
@@ -68,10 +69,6 @@ def candidates(job: Job, tick: Callable[[], object]) -> Generator[Candidate]:
             if expired:
                 return
             tick()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _drain(lines: queue.SimpleQueue[tuple[int, bytes]], wait: float) -> list[tuple[int, bytes]]:
@@ -114,16 +111,26 @@ def _start(
             for line in stdout:
                 if line.endswith(b"\n"):
                     lines.put((index, line))
-        except BrokenPipeError:
+        except (BrokenPipeError, ValueError):
             pass  # The child was ended before it read its task.
         lines.put((index, b""))
 
     reader = threading.Thread(target=relay, args=(child.stdin, child.stdout), daemon=True)
     reader.start()
-    stack.callback(child.communicate)
-    stack.callback(reader.join)
-    stack.callback(child.kill)
+    stack.callback(_end, child, reader)
     return child
+
+
+def _end(child: subprocess.Popen[bytes], reader: threading.Thread) -> None:
+    assert child.stdin and child.stdout
+    # A sandbox on an older kernel forbids signals. Closing stdin then ends the child.
+    with suppress(PermissionError):
+        child.kill()
+    with suppress(BrokenPipeError):
+        child.stdin.close()
+    reader.join()
+    child.stdout.close()
+    child.wait()
 
 
 def serve() -> None:

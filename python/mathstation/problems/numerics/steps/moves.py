@@ -14,7 +14,7 @@ def resampled(heights: Heights, steps: int, left: float = 0, right: float = 1) -
     """The means on `steps` equal cells of [left, right], for a function that lives on [0, 1]."""
     integral = np.concatenate([[0], np.cumsum(heights)]) / len(heights)
     edges = np.linspace(left, right, steps + 1)
-    masses = np.diff(np.interp(edges, np.linspace(0, 1, len(integral)), integral))
+    masses: Heights = np.diff(np.interp(edges, np.linspace(0, 1, len(integral)), integral))
     return np.maximum(masses * (steps / (right - left)), 0)
 
 
