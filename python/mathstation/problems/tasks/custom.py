@@ -1,0 +1,178 @@
+"""A user's own problem: a statement and an exact checker in one Python file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from random import Random
+from string import Template
+from typing import Any, Self
+
+from mathstation.problems import ProblemError
+from mathstation.problems.tasks.task import Finding, Task, Track, exact, spelled
+from mathstation.runtime import sandbox
+from mathstation.verifiers import Verdict
+
+PREFIX = "custom:"
+CHECK_SECONDS = 60.0
+_MOST_BYTES = 128 << 20
+_TEXTS = resources.files(__package__) / "texts"
+_MAIN = b"from mathstation.problems.tasks.checking import main; main()"
+
+
+@dataclass(frozen=True)
+class ProblemFile:
+    """The file's bytes, and what it said of itself. Holding one runs no code."""
+
+    file_name: str
+    source: bytes
+    description: Mapping[str, Any]
+
+    @classmethod
+    def load(cls, file: str, seconds: float = CHECK_SECONDS) -> Self:
+        path = Path(file)
+        try:
+            source = path.read_bytes()
+        except OSError as error:
+            raise ProblemError(f"cannot read {path}: {error.strerror}") from None
+        answer = _ask({"problem.py": source}, seconds)
+        if "reason" in answer:
+            raise ProblemError(f"{path} is not a usable problem: {answer['reason']}")
+        answer["name"] = answer["name"] or re.sub(r"[\W_]+", "-", path.stem)
+        if not re.fullmatch(r"[\w-]{1,60}", str(answer["name"])):
+            raise ProblemError(f"{path}: NAME must be up to 60 letters, digits and dashes")
+        return cls(path.name, source, answer)
+
+    @property
+    def kind(self) -> str:
+        """Never that of a built-in problem, so the two kinds of verdict cannot be confused."""
+        return f"{PREFIX}{self.description['name']}"
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.source).hexdigest()
+
+    @property
+    def checker(self) -> str:
+        return f"the user's checker {self.file_name} (SHA-256 {self.sha256[:16]})"
+
+    def verify(self, path: str) -> Verdict:
+        try:
+            with open(path, "rb") as file:
+                data = file.read(_MOST_BYTES + 1)
+        except OSError as error:
+            return self._verdict("malformed", reason=f"cannot read the file: {error.strerror}")
+        found = self.check(data)
+        return found.verdict if isinstance(found, Finding) else found
+
+    def _verdict(self, verdict: str, **fields: Any) -> Verdict:
+        blank = {"kind": self.kind, "statement": None, "value": None, "reason": None}
+        return Verdict(verdict=verdict, **{**blank, "details": {}, **fields})
+
+    def check(self, data: bytes, seconds: float = CHECK_SECONDS) -> Finding | Verdict:
+        if len(data) > _MOST_BYTES:
+            return self._verdict("undecided", reason=f"the limit is {_MOST_BYTES:,} bytes")
+        files = {"problem.py": self.source, "certificate.json": data}
+        answer = _ask({**files, "kind.txt": self.kind.encode()}, seconds)
+        if "reason" in answer:
+            return self._verdict(**answer)
+        track, value = Track(self.kind, answer["parameters"]), answer["value"]
+        proved = {
+            "statement": f"{self.checker} accepts a witness for {track} with the value {value}",
+            "value": value,
+            "details": {**track.parameters, "checker_sha256": self.sha256},
+        }
+        verdict = self._verdict("valid", **proved)
+        baseline = exact(answer["baseline"]) if answer["baseline"] else None
+        return Finding(verdict, track, self.description["goal"], baseline, answer["fingerprint"])
+
+
+def _ask(files: Mapping[str, bytes], seconds: float) -> dict[str, Any]:
+    """The user named this file, so it runs even where it cannot be confined."""
+    outcome = sandbox.run_python(
+        {sandbox.MAIN: _MAIN, **files},
+        sandbox.Limits(seconds=seconds),
+        keep=["answer"],
+        confined=sandbox.unavailable_because() is None,
+    )
+    if outcome.failure or "answer/answer.json" not in outcome.files:
+        last = outcome.output.strip().splitlines()[-1:]
+        place = re.findall(r'File "[^"]*problem.py", (line \d+)', outcome.output)[-1:]
+        cause = "; ".join([outcome.failure or "it exited", *place, *last])[:500]
+        return {"verdict": "undecided", "reason": f"the checker gave no answer ({cause})"}
+    answer: dict[str, Any] = json.loads(outcome.files["answer/answer.json"])
+    return answer
+
+
+class CustomTask(Task):
+    def __init__(
+        self,
+        file: ProblemFile,
+        parameters: Mapping[str, Any],
+        related: Sequence[Mapping[str, Any]] | None = None,
+        seconds: float = CHECK_SECONDS,
+    ) -> None:
+        self.file, self._seconds = file, seconds
+        self.checker, self.can_search = file.checker, file.description["can_search"]
+        self.main = Track(file.kind, file.description["parameters"] | self._read(parameters))
+        if related is None:
+            related = [
+                {name: value for name, value in self.main.parameters.items() if name != free}
+                for free in file.description["related"]
+            ]
+        self.related = [
+            {"kind": file.kind, **self._read({k: v for k, v in each.items() if k != "kind"})}
+            for each in related
+        ]
+
+    def _read(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        defaults, values = self.file.description["parameters"], {}
+        names = {name.lower(): name for name in defaults}
+        for key, value in given.items():
+            if (name := key if key in defaults else names.get(key.lower())) is None:
+                only = f", only: {', '.join(defaults)}" if defaults else ""
+                raise ProblemError(f"{self.file.file_name} has no parameter {key!r}{only}")
+            try:
+                values[name] = type(defaults[name])(str(value))
+            except ValueError:
+                raise ProblemError(f"{name} must be an integer, not {value!r}") from None
+        return values
+
+    def statement(self) -> str:
+        better = "Larger" if self.file.description["goal"] == "max" else "Smaller"
+        return f"{self.file.description['statement']}\n\n{better} is better.\n{self._tracks()}"
+
+    def manual(self) -> str:
+        return Template((_TEXTS / "custom.md").read_text("utf-8")).substitute(
+            kind=self.main.kind,
+            claim=spelled(self.main.parameters),
+            source=self.file.source.decode(errors="replace"),
+        )
+
+    def resources(self) -> dict[str, bytes]:
+        return {"problem.py": self.file.source}
+
+    def finder_program(self) -> str:
+        return (_TEXTS / "custom_finder.txt").read_text("utf-8")
+
+    def draw_settings(self, track: Track, rng: Random) -> dict[str, Any]:
+        return {}
+
+    def draw_side_track(self, rng: Random) -> Track | None:
+        """A free integer parameter, one up or down."""
+        beside = [
+            Track(self.main.kind, {**self.main.parameters, name: value + step})
+            for name, value in self.main.parameters.items()
+            for step in (-1, 1)
+            if isinstance(value, int) and value + step > 0
+        ]
+        covered = list(filter(self.covers, beside))
+        return rng.choice(covered) if covered else None
+
+    def _check(self, data: bytes) -> Finding | Verdict:
+        return self.file.check(data, self._seconds)

@@ -1,0 +1,117 @@
+"""What built-in problems and users' own have in common."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from random import Random
+from typing import Any, Literal
+
+from mathstation.problems import records
+from mathstation.verifiers import Verdict
+
+
+@dataclass(frozen=True)
+class Track:
+    """A kind with fixed parameters. Values can be compared only within one track."""
+
+    kind: str
+    parameters: Mapping[str, Any]
+
+    def __str__(self) -> str:
+        """The track's name, which is also its key in the archive."""
+        pairs = sorted(self.parameters.items())
+        return " ".join([self.kind, *(f"{name}={spelled(value)}" for name, value in pairs)])
+
+
+def spelled(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+
+
+def exact(value: str) -> Fraction:
+    """A verdict's value."""
+    return Fraction(*records.ratio(value))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A valid certificate on one of a task's tracks."""
+
+    verdict: Verdict
+    track: Track
+    goal: Literal["max", "min"]
+    baseline: Fraction | None
+    """The value that takes no thought, if there is one."""
+    fingerprint: str
+    """Equal for certificates that differ only in how they are written."""
+
+    def beats(self, other: Fraction) -> bool:
+        value = exact(str(self.verdict.value))
+        return value > other if self.goal == "max" else value < other
+
+    @property
+    def trivial(self) -> bool:
+        return self.baseline is not None and not self.beats(self.baseline)
+
+
+class Task(ABC):
+    main: Track
+    """The track that alone sets the run's best."""
+    related: Sequence[Mapping[str, Any]]
+    """Patterns for the side tracks: a `kind`, and the parameters that are not free."""
+    checker: str
+    """Whose word a result rests on."""
+    can_search: bool
+
+    @abstractmethod
+    def statement(self) -> str:
+        """The problem, for a researcher."""
+
+    @abstractmethod
+    def manual(self) -> str:
+        """How to write and check its certificates, for a programmer."""
+
+    @abstractmethod
+    def resources(self) -> dict[str, bytes]:
+        """Files that every experiment may read."""
+
+    @abstractmethod
+    def finder_program(self) -> str:
+        """Source that reads `finder.json`, and perhaps `start.json`, and writes a certificate."""
+
+    @abstractmethod
+    def draw_settings(self, track: Track, rng: Random) -> dict[str, Any]:
+        """Settings worth trying with this track's finder."""
+
+    @abstractmethod
+    def draw_side_track(self, rng: Random) -> Track | None: ...
+
+    @abstractmethod
+    def _check(self, data: bytes) -> Finding | Verdict: ...
+
+    def examine(self, data: bytes) -> Finding | str:
+        """Verifies these bytes now. Returns what they prove, or why they count for nothing here."""
+        found = self._check(data)
+        if not isinstance(found, Finding):
+            return str(found)
+        if not self.covers(found.track):
+            return f"valid, but for {found.track}, which is not a track of this problem"
+        return found
+
+    def covers(self, track: Track) -> bool:
+        fields = {name: spelled(value) for name, value in track.parameters.items()}
+        fields["kind"] = track.kind
+        return str(track) == str(self.main) or any(
+            all(fields.get(name) == spelled(value) for name, value in pattern.items())
+            for pattern in self.related
+        )
+
+    def _tracks(self) -> str:
+        lines = [f"Main track: {self.main}."]
+        for pattern in self.related:
+            fixed = Track(pattern["kind"], {k: v for k, v in pattern.items() if k != "kind"})
+            lines.append(f"Related track: {fixed}, with any other parameter free.")
+        return "\n".join(lines)
