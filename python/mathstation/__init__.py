@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from mathstation.problems.finding import find as find
     from mathstation.problems.importing import import_file as import_file
     from mathstation.problems.plotting import plot as plot
+    from mathstation.station import Station as Station
     from mathstation.verifiers import Verdict as Verdict
     from mathstation.verifiers import verify as verify
 
 _SUBPACKAGES = ("problems", "verifiers")
 _HOMES = {
+    "Station": "station",
     "Verdict": "verifiers",
     "__version__": "_core",
     "find": "problems.finding",
@@ -22,7 +24,7 @@ _HOMES = {
     "plot": "problems.plotting",
     "verify": "verifiers",
 }
-__all__ = ["Verdict", "find", "import_file", "plot", "problems", "verifiers", "verify"]
+__all__ = ["Station", "Verdict", "find", "import_file", "plot", "problems", "verifiers", "verify"]
 
 
 def __getattr__(name: str) -> object:

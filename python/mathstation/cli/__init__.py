@@ -16,6 +16,10 @@ _COMMANDS = {
     "find": ("find", "construct or search for a verified certificate"),
     "plot": ("plot", "draw a certificate"),
     "problems": ("problems", "show the problems, their parameters and known records"),
+    "run": ("run", "start a community of agents on a problem"),
+    "resume": ("resume", "continue a run"),
+    "status": ("status", "show how a run stands"),
+    "audit": ("audit", "verify a run's whole archive again"),
     "schema": ("schema", "print the JSON Schema of certificates"),
 }
 

@@ -20,6 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--details", action="store_true", help="also show facts that the proof does not need"
     )
     add_threads(parser)
+    parser.add_argument(
+        "--problem", metavar="FILE.py", help="decide the files with this problem's own checker"
+    )
     parser.epilog = (
         "Exits with 0 if all are valid; otherwise with 2 if any is malformed or unreadable, "
         "else 1 if any is invalid, else 3 (undecided)."
@@ -28,12 +31,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     verdicts: list[tuple[str, Verdict]] = []
+    own = None
+    if options.problem:
+        from mathstation.problems.tasks.custom import ProblemFile
+
+        own = ProblemFile.load(options.problem)
     for file in options.files:
         source = "/dev/stdin" if file == "-" else file
         with progress_bar(printable(file)) as progress:
-            verdict = verify(
-                source, details=options.details, threads=options.threads, progress=progress
-            )
+            if own:
+                verdict = own.verify(source)
+            else:
+                verdict = verify(
+                    source, details=options.details, threads=options.threads, progress=progress
+                )
         if options.json:
             print_json(file, verdict)
         else:

@@ -1,0 +1,121 @@
+"""What the Station itself costs, with models that take no time or exactly one second.
+
+    python -m benchmarks.station [--ticks N]
+
+The agents are busy: each turn posts, replies, reads, searches, and lists three rooms.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.cases import ROOT
+from mathstation import Station
+from mathstation.runtime.budget import Cost
+from mathstation.runtime.models import Reply, Request
+
+PROBLEM = "kakeya", {"prime": 7, "dimension": 3}
+WORDS = "The parabola covers each slope once, and the remaining directions lie in a plane. " * 6
+UNLIMITED = {"usd": 1e9, "tokens": 10**12}
+
+
+def answer(observation: str) -> str:
+    found = re.search(r"# Tick (\d+)\nYou are (\w+) (\w+)", observation)
+    if not found:
+        return WORDS
+    tick = int(found[1])
+    if found[2] == "Newcomer":
+        name = "N" + found[3].translate(str.maketrans("0123456789", "abcdefghij"))
+        actions = [{"action": "ascend_inherit"}, {"action": "ascend_new", "name": name}]
+    else:
+        thread = {"title": f"Idea {tick}", "content": WORDS}
+        newest = re.findall(r"Thread #(\d+)", observation)[-1:] or ["1"]
+        actions = [
+            {"action": "note", **thread},
+            {"action": "post", "abstract": "On parabolas.", **thread},
+            {"action": "reply", "thread": int(newest[0]), "content": WORDS},
+            {"action": "read", "threads": [int(newest[0])]},
+            {"action": "goto", "room": "research"},
+        ]
+        if tick % 10 == 0:
+            actions.append({"action": "search", "words": "parabola plane"})
+    return json.dumps({"thoughts": WORDS, "actions": actions})
+
+
+class Instant:
+    name, context_tokens = "instant", 300_000
+
+    def most_cost(self, request: Request) -> Cost:
+        return Cost()
+
+    def complete(self, request: Request) -> Reply:
+        text = answer(request.messages[-1]["content"])
+        return Reply(text=text, input_tokens=1000 * len(request.messages), output_tokens=400)
+
+
+def megabytes() -> float:
+    return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) / 1000
+
+
+def milliseconds_a_tick(station: Station, first: int, last: int) -> float:
+    station.run(first)
+    began = time.perf_counter()
+    station.run(last)
+    return (time.perf_counter() - began) * 1000 / (last - first)
+
+
+def long_run(ticks: int) -> None:
+    """Each window is the same part of a life, since mature agents do more than young ones."""
+    with tempfile.TemporaryDirectory() as directory:
+        station = Station(*PROBLEM, directory=directory, models=[Instant()], budget=UNLIMITED)
+        early = None
+        for middle in (100, ticks // 400 * 200 + 100, ticks // 200 * 200 + 100):
+            cost = milliseconds_a_tick(station, middle - 50, middle + 50)
+            early = early or cost
+            ratio = f"{cost / early:.2f}× the first"
+            print(
+                f"6 agents, tick {middle:,}: {cost:.1f} ms a tick ({ratio}), {megabytes():.0f} MB"
+            )
+
+
+@contextmanager
+def slow_endpoint():
+    """In a process of its own, as a real one would be."""
+    program = (
+        "import sys, time; from tests.endpoint import serving\n"
+        "from benchmarks.station import answer\n"
+        "with serving(lambda r: time.sleep(1) or answer(r['messages'][-1]['content'])) as server:\n"
+        "    print(server.url, flush=True); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", program], cwd=ROOT, **pipes) as server:
+        yield server.stdout.readline().strip()
+
+
+def crowd() -> None:
+    with tempfile.TemporaryDirectory() as directory, slow_endpoint() as address:
+        settings = {"population": 60, "budget": UNLIMITED, "life": {"maturity": 2}}
+        model = {"name": "slow", "api_base": address}
+        station = Station(*PROBLEM, directory=directory, models=[model], **settings)
+        times = [milliseconds_a_tick(station, tick, tick + 5) / 1000 for tick in (2, 7, 12)]
+        print(
+            f"60 agents, one-second replies through litellm: {statistics.mean(times):.2f} s a tick"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ticks", type=int, default=5000)
+    long_run(parser.parse_args().ticks)
+    crowd()
+
+
+if __name__ == "__main__":
+    main()

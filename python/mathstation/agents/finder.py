@@ -1,0 +1,29 @@
+"""Runs a finder as an experiment. The program is ours; only its settings come from an agent."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+
+from mathstation.agents.session import Session
+from mathstation.agents.workbench import Workbench
+from mathstation.state.prose import clipped
+from mathstation.state.world import Job, World
+
+# For starting, for constructions and for the last verification.
+_SPARE_SECONDS = 120
+
+
+def run(session: Session, job: Job) -> Callable[[World], None]:
+    world, bench, asked = session.world, Workbench(session, job), dict(job.payload["finder"])
+    if start := asked.pop("start"):
+        bench.files["start.json"] = world.db.load(start)
+    seed = world.rng("finder", bench.experiment["id"]).randrange(2**31)
+    asked |= {"seed": seed, "threads": world.settings.sandbox.threads}
+    bench.files["finder.json"] = json.dumps(asked).encode()
+    seconds = asked["seconds"] + _SPARE_SECONDS
+    outcome, checks = bench.run(world.task.finder_program(), seconds, confined=False)
+    bench.work.state = "completed" if not outcome.failure else "partial" if checks else "failed"
+    ending = f" ({outcome.failure})" if outcome.failure else ""
+    bench.work.report = f"Seed {seed}. {clipped(outcome.output.strip(), 2000)}{ending}"
+    return bench.finish

@@ -1,0 +1,166 @@
+"""An agent with a language model: one turn of its dialogue."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mathstation.agents import forms, prompt
+from mathstation.agents.session import Session
+from mathstation.rooms import ROOMS, Action, exit, offered
+from mathstation.rooms.base import constants
+from mathstation.runtime.models import (
+    CHARACTERS_PER_TOKEN,
+    ContextOverflow,
+    Message,
+    ModelSettings,
+    Reply,
+    Request,
+    system,
+    user,
+)
+from mathstation.state.prose import clipped
+from mathstation.state.world import Agent, World
+
+_LONGEST_ROLE = 2000
+
+
+@dataclass
+class Turn:
+    actions: list[Action | str]
+    """A text stands for an action that could not be read."""
+    transcript: list[tuple[int, Message]] = field(default_factory=list)
+    """The messages to append, each with its epoch."""
+    context_tokens: int = 0
+    bequest: str = ""
+    """The role that a departing agent leaves to its descendant."""
+
+
+def charter(world: World, model: ModelSettings) -> str:
+    """The system prompt. It never changes, so that providers can cache it."""
+    manner = prompt("act_by_tools" if model.uses_tools else "act_by_json")
+    return prompt("charter", problem=problem(world), manner=manner, **constants(world.settings))
+
+
+def problem(world: World) -> str:
+    return f"{world.task.statement()}\n\n{world.settings.statement}".strip()
+
+
+class Researcher:
+    """Holds a copy of the dialogue for one turn. It only ever grows, until it is compacted."""
+
+    def __init__(
+        self, session: Session, agent: Agent, charter: str, history: list[Message]
+    ) -> None:
+        self._session, self._world, self._agent = session, session.world, agent
+        model = self._world.settings.model_at(agent.seat)
+        assert model is not None
+        self._model, self._stage = model, self._world.stage(agent)
+        self._charter, self._messages, self._epoch = system(charter), list(history), agent.epoch
+        self._preface = ""
+        self._turn = Turn([], context_tokens=agent.context_tokens)
+
+    def take_turn(self) -> Turn:
+        world, agent, turn = self._world, self._agent, self._turn
+        if agent.reflection:
+            theme, rounds = agent.reflection
+            self._say(prompt("reflect", theme=theme, rounds=rounds))
+            for number in range(2, rounds + 1):
+                self._say(prompt("reflect_again", number=number, rounds=rounds))
+        reply = self._say(agent.observation, acting=True)
+        turn.actions = forms.read_actions(reply, world.settings.turns.actions)
+        exits = exit.confirms(world, agent) and exit.Exit() in turn.actions
+        if agent.lineage and (exits or world.age(agent) >= world.settings.life.lifespan):
+            turn.bequest = self._say(prompt("bequest")).text.strip()[:_LONGEST_ROLE]
+        return turn
+
+    def _request(self, messages: list[Message], text: str, acting: bool) -> Request:
+        request = Request([self._charter, *messages, user(self._preface + text)])
+        if self._model.uses_tools:
+            return replace(request, tools=forms.tools(self._stage), text_only=not acting)
+        most, longest = self._world.settings.turns.actions, self._model.longest_text
+        schema = forms.turn_schema(self._stage, most, longest) if acting else None
+        return replace(request, schema=schema)
+
+    def _say(self, text: str, *, acting: bool = False) -> Reply:
+        context = self._session.services.model(self._model).context_tokens
+        expected = self._turn.context_tokens + len(text) // CHARACTERS_PER_TOKEN
+        if self._messages and expected <= self._world.settings.turns.compaction * context:
+            request = self._request(self._messages, text, acting)
+            try:
+                return self._heard(request.messages[-1], self._session.ask(self._model, request))
+            except ContextOverflow:
+                context = min(context, max(expected, 1000))
+        if self._messages:
+            self._compact(context)
+        reply, sent = self._session.ask_fitting(self._model, self._request([], text, acting))
+        return self._heard(sent[-1], reply)
+
+    def _heard(self, asked: Message, reply: Reply) -> Reply:
+        exchange = [asked, *_as_messages(reply, self._model.uses_tools)]
+        self._messages += exchange
+        self._turn.transcript += [(self._epoch, message) for message in exchange]
+        self._turn.context_tokens, self._preface = reply.cost.tokens, ""
+        return reply
+
+    def _compact(self, context: int) -> None:
+        """Restarts the dialogue from the agent's own summary, and what it must not lose."""
+        messages, summary = self._messages, ""
+        while messages:
+            request = self._request(messages, prompt("compact"), False)
+            try:
+                summary = self._heard(
+                    request.messages[-1], self._session.ask(self._model, request)
+                ).text
+                break
+            except ContextOverflow:
+                messages = _newer_half(messages)
+        room = context * CHARACTERS_PER_TOKEN // 4
+        kept = {"protected": clipped(self._protected(), room), "summary": clipped(summary, room)}
+        self._messages, self._epoch = [], self._epoch + 1
+        self._preface = prompt("restart", **kept) + "\n\n"
+
+    def _protected(self) -> str:
+        world, agent = self._world, self._agent
+        items = [] if self._model.uses_tools else [*map(forms.signature, offered(self._stage))]
+        for room in (ROOMS[name] for name in agent.helped if name in ROOMS):
+            items.append(f"\n## {room.title}\n{room.help(world.settings)}")
+        return "\n".join([*items, world.task.manual() if "read_task" in agent.last else ""])
+
+
+def _newer_half(messages: list[Message]) -> list[Message]:
+    starts = [index for index, message in enumerate(messages) if message["role"] == "user"]
+    return messages[starts[len(starts) // 2] :] if len(starts) > 1 else []
+
+
+def _as_messages(reply: Reply, uses_tools: bool) -> list[Message]:
+    """The reply as history. A provider would refuse an empty message or a broken call forever."""
+    said: Message = {"role": "assistant", "content": reply.text if reply.text.strip() else "..."}
+    if reply.thinking:
+        said["thinking_blocks"] = reply.thinking
+    if not (uses_tools and reply.tool_calls):
+        return [said]
+    calls = list({call.id: call for call in reply.tool_calls}.values())
+    functions = [
+        {
+            "name": re.sub(r"\W", "_", call.name, flags=re.A)[:64] or "_",
+            "arguments": _object(call.arguments),
+        }
+        for call in calls
+    ]
+    said["tool_calls"] = [
+        {"id": call.id, "type": "function", "function": function}
+        for call, function in zip(calls, functions, strict=True)
+    ]
+    receipt = {"role": "tool", "content": "The outcome is in your next observation."}
+    return [said, *({**receipt, "tool_call_id": call.id} for call in calls)]
+
+
+def _object(arguments: str) -> str:
+    try:
+        value: Any = forms.json_in(arguments)
+    except ValueError:
+        value = None
+    return json.dumps(value if isinstance(value, dict) else {}, ensure_ascii=False)

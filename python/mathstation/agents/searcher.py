@@ -1,0 +1,154 @@
+"""The built-in agent. It has no language model: a few rules choose its actions.
+
+It earns search time as it ages, spends it on finders, starts from its own or others' best, and
+publishes whatever beats the archive. It sees only what its stage of life allows.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from random import Random
+
+from mathstation.agents.researcher import Turn
+from mathstation.problems.tasks.task import Track, exact, spelled
+from mathstation.rooms import Action
+from mathstation.rooms.archive import Publish
+from mathstation.rooms.lobby import AscendInherit, AscendNew
+from mathstation.rooms.private_memory import Note
+from mathstation.rooms.public_memory import Post
+from mathstation.rooms.research import EXPERIMENT_JOBS, RunFinder
+from mathstation.runtime.models import user
+from mathstation.state import experiments
+from mathstation.state.database import Row
+from mathstation.state.prose import clipped
+from mathstation.state.world import Agent, Stage, World
+
+LABEL = "A built-in searcher with no language model"
+_REMEMBERED = 12
+
+
+class Searcher:
+    def __init__(self, world: World, agent: Agent) -> None:
+        self._world, self._agent = world, agent
+        self._mature = world.stage(agent) >= Stage.MATURE
+
+    def take_turn(self) -> Turn:
+        agent = self._agent
+        if agent.lineage is None:
+            naming = AscendInherit() if agent.offered else AscendNew(name=_name(self._rng()))
+            actions: list[Action] = [naming]
+        else:
+            actions = [*self._paper(), *self._setback(), *self._handover(), *self._experiment()]
+        said = [{"action": a.verb, **a.model_dump(exclude_defaults=True)} for a in actions]
+        answer = {"role": "assistant", "content": json.dumps({"actions": said})}
+        transcript = [(agent.epoch, user(agent.observation)), (agent.epoch, answer)]
+        return Turn([*actions], transcript if actions else [])
+
+    def _rng(self) -> Random:
+        return self._world.rng("searcher", self._agent.id)
+
+    def _own_best(self, track: str) -> Row | None:
+        query = (
+            "SELECT * FROM checks WHERE lineage = ? AND track = ? ORDER BY rank DESC, id LIMIT 1"
+        )
+        return self._world.db.row(query, self._agent.lineage, track)
+
+    def _recent(self) -> list[Row]:
+        """The lineage's last experiments, newest first, each with its result if it has one."""
+        query = """SELECT experiments.*, track, value, goal, trivial, verdict FROM experiments
+            LEFT JOIN checks ON experiment = experiments.id AND track NOT NULL
+            WHERE experiments.lineage = ? ORDER BY experiments.id DESC LIMIT ?"""
+        return self._world.db.rows(query, self._agent.lineage, _REMEMBERED)
+
+    def _is_news(self, check: Row) -> bool:
+        best = self._world.archive.best_on(check["track"])
+        gain = exact(check["value"]) - exact(best.value) if best else None
+        return not check["trivial"] and (gain is None or gain * _sign(check) > 0)
+
+    def _paper(self) -> Iterator[Action]:
+        world, agent = self._world, self._agent
+        waiting = world.wait(agent, "publish", world.settings.papers.cooldown)
+        if not self._mature or waiting or world.queued(agent, "review"):
+            return
+        tracks = [world.archive.main_track, *(row["track"] for row in self._recent())]
+        bests = map(self._own_best, filter(None, dict.fromkeys(tracks)))
+        news = [check for check in bests if check and self._is_news(check)][:10]
+        if not news:
+            return
+        runs = [experiments.get(world.db, check["experiment"]) for check in news]
+        lines = [f"Eval #{run['id']}: {run['instruction']} {run['report']}" for run in runs if run]
+        yield Publish(
+            title=f"{news[0]['track']}: {clipped(news[0]['value'], 24)}"[:150],
+            abstract=f"{LABEL} found this by running finders.",
+            content="\n\n".join(lines),
+            experiments=[check["experiment"] for check in news],
+        )
+
+    def _setback(self) -> Iterator[Action]:
+        """A failure to improve an archived result is worth a public note."""
+        world, agent = self._world, self._agent
+        if not self._mature or agent.last.get("experiment") != world.tick - 2:
+            return
+        run = self._recent()[0]
+        if "Archive #" in run["instruction"] and run["track"] and not self._is_news(run):
+            yield Post(
+                title=f"No improvement on {run['track']}"[:150],
+                abstract=f"{LABEL} reports one bounded search, which excludes nothing.",
+                content=f"Eval #{run['id']}: {run['instruction']} It found nothing better.",
+                tags=["negative"],
+            )
+
+    def _handover(self) -> Iterator[Action]:
+        if self._world.age(self._agent) == self._world.settings.life.lifespan:
+            lines = [experiments.headline(self._world, run) for run in self._recent()]
+            yield Note(
+                title=f"Handover from {self._agent.name}", content="\n".join(lines) or "None."
+            )
+
+    def _experiment(self) -> Iterator[Action]:
+        world, agent, rules = self._world, self._agent, self._world.settings.searchers
+        credit = (
+            rules.first_seconds + rules.seconds_per_tick * world.age(agent) - agent.search_seconds
+        )
+        if credit < rules.first_seconds or world.queued(agent, *EXPERIMENT_JOBS):
+            return
+        recent, rng = self._recent(), self._rng()
+        life = rules.seconds_per_tick * world.settings.life.lifespan
+        longest = min(max(life / 2, rules.first_seconds), world.settings.sandbox.seconds)
+        seconds = min(rules.first_seconds * 2 ** self._failures(recent), longest)
+        if credit < seconds:
+            return
+        wanders = self._mature and rng.random() < rules.side_tracks
+        track = (wanders and world.task.draw_side_track(rng)) or world.task.main
+        settings = {**track.parameters, **world.task.draw_settings(track, rng)}
+        yield RunFinder(
+            seconds=seconds,
+            kind=None if track.kind == world.task.main.kind else track.kind,
+            settings=[f"{name}={spelled(value)}" for name, value in settings.items()],
+            start=self._start(track, rng),
+        )
+
+    def _failures(self, recent: list[Row]) -> int:
+        """How many experiments in a row have not been the lineage's best on their track."""
+        for count, run in enumerate(recent):
+            best = run["track"] and self._own_best(run["track"])
+            if best and best["experiment"] == run["id"]:
+                return count
+        return len(recent)
+
+    def _start(self, track: Track, rng: Random) -> str | None:
+        """Mostly the archive's best, sometimes its own, and sometimes nothing, for variety."""
+        own, draw = self._own_best(str(track)), rng.random()
+        archived = self._world.archive.best_on(str(track)) if self._mature else None
+        if archived and draw < 0.6:
+            return f"Archive #{archived.paper}"
+        return f"Eval #{own['experiment']}" if own and draw < 0.8 else None
+
+
+def _sign(check: Row) -> int:
+    return 1 if check["goal"] == "max" else -1
+
+
+def _name(rng: Random) -> str:
+    return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(3))

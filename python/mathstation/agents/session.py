@@ -1,0 +1,134 @@
+"""Model calls and sandbox runs, each paid for once however often its tick is played."""
+
+from __future__ import annotations
+
+import json
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mathstation.runtime import Cancelled, core_count, sandbox
+from mathstation.runtime.budget import Budget
+from mathstation.runtime.models import (
+    ContextOverflow,
+    LiteModel,
+    Message,
+    Model,
+    ModelSettings,
+    ModelUnavailable,
+    Reply,
+    Request,
+    call,
+)
+from mathstation.state import journal
+from mathstation.state.world import World
+
+_OVERFLOW = '"context overflow"'
+_SHORTEST_MESSAGE = 600
+
+
+class Services:
+    """What all sessions of a run share."""
+
+    def __init__(
+        self, world: World, models: Mapping[str, Model], warn: Callable[[str], object]
+    ) -> None:
+        settings = world.settings
+        self.budget, self.warn = Budget(settings.budget, journal.spent(world.db)), warn
+        self.halt = threading.Event()
+        """Start nothing new."""
+        self.abort = threading.Event()
+        """End the programs that are running, too."""
+        self.cores = threading.Semaphore(max(1, core_count() // settings.sandbox.threads))
+        self.coders = threading.Semaphore(settings.research.coders)
+        self.surveyors = threading.Semaphore(settings.papers.surveyors)
+        self._given = models
+        self._clients: dict[ModelSettings, Model] = {}
+
+    def model(self, settings: ModelSettings) -> Model:
+        if settings not in self._clients:
+            self._clients[settings] = self._given.get(settings.name) or LiteModel(settings)
+        return self._clients[settings]
+
+
+@dataclass
+class Session:
+    """One turn or one job. Its steps come in a fixed order, and the journal numbers them."""
+
+    world: World
+    services: Services
+    owner: str
+    agent: int
+    """Whose ledger pays."""
+    role: str
+
+    def __post_init__(self) -> None:
+        self._tick, self._steps = self.world.tick, Counter[str]()
+
+    def _next(self, kind: str) -> journal.Entry:
+        self._steps[kind] += 1
+        return journal.Entry(self.world.db, self._tick, self.owner, f"{kind} {self._steps[kind]}")
+
+    def ask(self, settings: ModelSettings, request: Request) -> Reply:
+        entry, services, db = self._next("reply"), self.services, self.world.db
+        if (payload := entry.recorded()) is None:
+            model, retries = services.model(settings), self.world.settings.retries
+            try:
+                reply = call(model, request, services.budget, retries, services.halt, services.warn)
+            except ContextOverflow:
+                reply = None
+            with db.transaction():
+                payload = entry.record(reply.model_dump_json() if reply else _OVERFLOW)
+                if reply:
+                    journal.charge(db, self.agent, self.role, model.name, reply)
+        if payload == _OVERFLOW:
+            raise ContextOverflow
+        return Reply.model_validate_json(payload)
+
+    def ask_fitting(self, settings: ModelSettings, request: Request) -> tuple[Reply, list[Message]]:
+        """Shortens the longest messages until the model takes them. Returns those that it took."""
+        messages, first_step = list(request.messages), self._steps["reply"]
+        while True:
+            try:
+                return self.ask(settings, replace(request, messages=messages)), [*messages]
+            except ContextOverflow:
+                most = max(len(message["content"] or "") for message in messages) // 2
+                if most < _SHORTEST_MESSAGE:
+                    self._forget_replies(after=first_step)
+                    raise ModelUnavailable(
+                        f"{settings.name} says that even a shortened prompt overflows its context; "
+                        "give it a larger one, or lower its output_tokens"
+                    ) from None
+                messages = [_shortened(message, most) for message in messages]
+
+    def _forget_replies(self, after: int) -> None:
+        """They were all overflows, which a resumed run must try again."""
+        for step in range(after + 1, self._steps["reply"] + 1):
+            journal.Entry(self.world.db, self._tick, self.owner, f"reply {step}").forget()
+
+    def run(
+        self, files: Mapping[str, bytes], seconds: float, keep: Sequence[str], *, confined: bool
+    ) -> sandbox.Outcome:
+        entry, services, db = self._next("run"), self.services, self.world.db
+        if (payload := entry.recorded()) is None:
+            limits = self.world.settings.sandbox.model_copy(update={"seconds": seconds})
+            with services.cores:
+                if services.halt.is_set():
+                    raise Cancelled
+                outcome = sandbox.run_python(
+                    files, limits, keep=keep, confined=confined, cancel=services.abort
+                )
+            with db.transaction():
+                hashes = {path: db.store(content) for path, content in outcome.files.items()}
+                payload = entry.record(json.dumps({**vars(outcome), "files": hashes}))
+        fields = json.loads(payload)
+        fields["files"] = {path: db.load(sha256) for path, sha256 in fields["files"].items()}
+        return sandbox.Outcome(**fields)
+
+
+def _shortened(message: Message, most: int) -> Message:
+    text = message["content"] or ""
+    if len(text) <= most:
+        return message
+    return {**message, "content": f"{text[: most // 2]}\n[cut to fit]\n{text[-most // 2 :]}"}

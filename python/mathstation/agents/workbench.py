@@ -1,0 +1,76 @@
+"""Where one experiment's programs run: their files, and the verdicts on what they write."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from mathstation.agents.session import Session
+from mathstation.rooms.research import certificates
+from mathstation.runtime import sandbox
+from mathstation.state import documents, experiments, storage
+from mathstation.state.experiments import Check, Work
+from mathstation.state.world import Job, Stage, World
+
+_MOST_CERTIFICATES = 20
+
+
+class Workbench:
+    def __init__(self, session: Session, job: Job) -> None:
+        self._session, world = session, session.world
+        experiment = experiments.get(world.db, job.payload["experiment"])
+        assert experiment is not None
+        self.experiment, self.work = experiment, Work()
+        # Rights are those that the agent had when it submitted.
+        self._stage = Stage(job.payload["stage"])
+        self._areas = storage.areas(experiment["lineage"], self._stage >= Stage.MATURE)
+        self.files = {f"task/{name}": data for name, data in world.task.resources().items()}
+
+    def fetch_files(self) -> None:
+        """Adds the stored files, and the certificates that the instruction cites."""
+        world, lineage = self._session.world, self.experiment["lineage"]
+        hashes = {path: sha for path, (sha, _) in storage.listing(world.db, self._areas).items()}
+        for kind, id in documents.citations(self.experiment["instruction"])[:_MOST_CERTIFICATES]:
+            found = certificates(world, lineage, self._stage, kind, id)[:3]
+            for number, (_, sha256) in enumerate(found, 1):
+                hashes[f"cited/{kind.lower()}-{id}-{number}.json"] = sha256
+        if self._stage >= Stage.MATURE and (best := world.archive.best):
+            hashes["cited/best.json"] = best.sha256
+        self.files = {path: world.db.load(sha256) for path, sha256 in hashes.items()} | self.files
+
+    @property
+    def writable(self) -> list[str]:
+        return [folder for folder in self._areas if folder != "task"]
+
+    def run(
+        self, code: str, seconds: float, *, confined: bool
+    ) -> tuple[sandbox.Outcome, list[Check]]:
+        """Certificates are judged outside the sandbox, from the bytes that are then stored."""
+        files = {**self.files, sandbox.MAIN: code.encode()}
+        outcome = self._session.run(
+            files, seconds, ["certificates", *self.writable], confined=confined
+        )
+        work, task = self.work, self._session.world.task
+        offered = {p: data for p, data in outcome.files.items() if p.startswith("certificates/")}
+        stored = {p: data for p, data in outcome.files.items() if p not in offered}
+        checks = [
+            Check(path[:200], data, task.examine(data))
+            for path, data in list(offered.items())[:_MOST_CERTIFICATES]
+        ]
+        self.files, work.files = _overlay(self.files, outcome.files), _overlay(work.files, stored)
+        work.checks += [new for new in checks if all(new.data != old.data for old in work.checks)]
+        work.code, work.output = code, outcome.output
+        work.seconds += outcome.seconds
+        return outcome, checks
+
+    def finish(self, world: World) -> None:
+        id = self.experiment["id"]
+        experiments.finish(world, id, self.work, self._stage >= Stage.MATURE)
+        finished = experiments.get(world.db, id)
+        assert finished is not None
+        world.tell(finished["agent"], experiments.record(world, finished, instruction=False))
+        world.log(experiments.headline(world, finished))
+
+
+def _overlay(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, bytes]:
+    kept = {p: data for p, data in old.items() if not any(storage.clash(p, other) for other in new)}
+    return {**kept, **new}

@@ -1,0 +1,26 @@
+"""`mathstation audit`."""
+
+from __future__ import annotations
+
+import argparse
+
+from mathstation.cli.report import printable
+from mathstation.station import Station
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("directory", metavar="DIR")
+    parser.epilog = (
+        "Exits with 1 if there is a fault. A run on your own problem keeps its checker, "
+        "and this runs that file."
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    with Station.open(options.directory) as station:
+        audit = station.audit()
+    for fault in audit.faults:
+        print(printable(fault))
+    outcome = "all hold" if audit else f"{len(audit.faults)} faults"
+    print(printable(f"{options.directory}: {audit.results} results verified again: {outcome}"))
+    return 0 if audit else 1

@@ -1,0 +1,118 @@
+"""What a room is made of: a view, a page of help, and typed actions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from string import Template
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from mathstation.state.prose import one_line
+from mathstation.state.settings import Settings
+from mathstation.state.world import Agent, Stage, World
+
+RoomName = Literal[
+    "lobby",
+    "research",
+    "archive",
+    "mail",
+    "public",
+    "private",
+    "common",
+    "question",
+    "reflection",
+    "administrative",
+    "exit",
+]
+Id = Annotated[int, Field(ge=1, le=999_999_999)]
+Title = Annotated[str, Field(min_length=1, max_length=150), AfterValidator(one_line)]
+Abstract = Annotated[str, Field(min_length=1, max_length=1200), AfterValidator(one_line)]
+Word = Annotated[str, Field(max_length=40), AfterValidator(one_line)]
+Words = Annotated[list[Word], Field(max_length=8)]
+Tags = Annotated[tuple[Word, ...], Field(max_length=8)]
+Text = Annotated[str, Field(min_length=1, max_length=20_000)]
+
+
+class Refused(Exception):
+    """An action cannot be taken. It has changed nothing, and its agent is told why."""
+
+
+@dataclass
+class Visit:
+    """One agent's turn."""
+
+    world: World
+    agent: Agent
+    stage: Stage
+    """As the turn began."""
+    pages: dict[str, int]
+    """The rooms visited so far, and the page of each to show."""
+
+    def enter(self, room: str, page: int | None = None) -> None:
+        self.agent.room = room
+        self.pages[room] = page or self.pages.get(room, 1)
+
+    def find(self, names: Sequence[str]) -> list[Agent]:
+        """Living mature agents, by full name or by lineage."""
+        world, found = self.world, []
+        reachable = [other for other in world.roster if world.stage(other) >= Stage.MATURE]
+        for name in names:
+            wanted = name.lower()
+            matches = [
+                a for a in reachable if wanted in (a.name.lower(), a.name.lower().split()[0])
+            ]
+            if not matches:
+                others = ", ".join(a.name for a in reachable[:20] if a is not self.agent)
+                raise Refused(f"{name!r} is no mature agent; these are: {others or 'none'}")
+            found += matches
+        return list(dict.fromkeys(found))
+
+
+class Action(BaseModel):
+    """A subclass's name, in snake case, is its verb, and its docstring is shown to the model."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    verb: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.verb = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
+
+    def apply(self, visit: Visit) -> str:
+        """Returns the outcome, or raises `Refused` before it changes anything."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Room:
+    """Taking one of its actions brings an agent into the room."""
+
+    name: RoomName
+    title: str
+    opens_at: Stage
+    actions: Sequence[type[Action]] = ()
+    view: Callable[[World, Agent, int], str] = lambda world, agent, page: ""
+
+    def help(self, settings: Settings) -> str:
+        text = (resources.files(__package__) / "help" / f"{self.name}.md").read_text("utf-8")
+        return Template(text).substitute(constants(settings)).strip()
+
+
+def constants(settings: Settings) -> dict[str, object]:
+    """The settings as a text names them, such as `$life_maturity`."""
+    sections = ("life", "turns", "research", "papers", "questions", "sandbox")
+    return {
+        f"{section}_{name}": f"{value:g}" if isinstance(value, float) else value
+        for section in sections
+        for name, value in getattr(settings, section)
+    }
+
+
+def listing(lines: Sequence[str], page: int, size: int, empty: str) -> str:
+    """`lines` holds one entry more than a page if there is a next page."""
+    more = [f"There is more on page {page + 1}."] if len(lines) > size else []
+    return "\n".join([*lines[:size], *more]) or empty

@@ -1,0 +1,50 @@
+"""The Common Room: talk that is gone after a few ticks."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import Field
+
+from mathstation.rooms.base import Action, Room, Visit, Words
+from mathstation.state.prose import quoted
+from mathstation.state.world import Agent, Stage, World
+
+
+class Speak(Action):
+    """Say something to whoever visits the Common Room in the next few ticks."""
+
+    text: Annotated[str, Field(min_length=1, max_length=1500)]
+
+    def apply(self, visit: Visit) -> str:
+        world = visit.world
+        world.db.insert("chat", tick=world.tick, author=visit.agent.id, text=self.text)
+        return "Said."
+
+
+class Invite(Action):
+    """Ask other agents to come to the Common Room."""
+
+    names: Annotated[Words, Field(min_length=1)]
+
+    def apply(self, visit: Visit) -> str:
+        guests = visit.find(self.names)
+        for guest in guests:
+            visit.world.tell(guest.id, f"{visit.agent.name} invites you to the Common Room.")
+        return f"Invited {', '.join(guest.name for guest in guests)}."
+
+
+def _view(world: World, agent: Agent, page: int) -> str:
+    turns = world.settings.turns
+    query = "SELECT * FROM chat WHERE id > ? ORDER BY id DESC LIMIT ?"
+    rows = world.db.rows(query, agent.chat_seen, 2 * turns.page)
+    agent.chat_seen = rows[0]["id"] if rows else agent.chat_seen
+    said = [
+        f"{world.name(row['author'])}, tick {row['tick']}:\n{quoted(row['text'])}"
+        for row in reversed(rows)
+        if row["tick"] >= world.tick - turns.chat_ticks and row["author"] != agent.id
+    ]
+    return "\n".join(said) or "Nothing new has been said."
+
+
+ROOM = Room("common", "Common Room", Stage.MATURE, [Speak, Invite], _view)

@@ -1,0 +1,78 @@
+"""Every room and action, who may use which, and the two actions that lead from room to room."""
+
+from __future__ import annotations
+
+from mathstation.rooms import (
+    administrative,
+    archive,
+    common,
+    exit,
+    lobby,
+    mail,
+    private_memory,
+    public_memory,
+    question,
+    reflection,
+    research,
+    search,
+    threads,
+)
+from mathstation.rooms.base import Action, Id, Refused, Room, RoomName, Visit
+from mathstation.state.world import Stage
+
+_MODULES = (lobby, research, private_memory, reflection, administrative)
+_SOCIAL = (archive, public_memory, mail, common, question, exit)
+ROOMS: dict[str, Room] = {module.ROOM.name: module.ROOM for module in (*_MODULES, *_SOCIAL)}
+
+
+class Goto(Action):
+    """See a room's listing. Other actions take you to their room by themselves."""
+
+    room: RoomName
+    page: Id = 1
+
+    def apply(self, visit: Visit) -> str:
+        room = ROOMS[self.room]
+        if visit.stage < room.opens_at:
+            raise Refused(f"the {room.title} is for {room.opens_at.name.lower()} agents")
+        visit.enter(self.room, self.page)
+        return f"You are in the {room.title}."
+
+
+class Help(Action):
+    """Read a room's rules again."""
+
+    room: RoomName
+
+    def apply(self, visit: Visit) -> str:
+        return ROOMS[self.room].help(visit.world.settings)
+
+
+_ANYWHERE: list[type[Action]] = [lobby.Meta, search.Search, *threads.ACTIONS, Goto, Help]
+_HOMES = {action: room for room in ROOMS.values() for action in room.actions}
+ACTIONS: dict[str, type[Action]] = {action.verb: action for action in [*_HOMES, *_ANYWHERE]}
+
+
+def offered(stage: Stage) -> list[type[Action]]:
+    if stage == Stage.NEWCOMER:
+        return [*lobby.ROOM.actions, Goto, Help]
+    own = [action for action, room in _HOMES.items() if Stage.NEWCOMER < room.opens_at <= stage]
+    return [*own, *_ANYWHERE]
+
+
+def perform(action: Action, visit: Visit) -> str:
+    """Applies an action, and returns what its agent is to be told."""
+    room = _HOMES.get(type(action))
+    try:
+        if type(action) not in offered(visit.stage):
+            if visit.stage == Stage.NEWCOMER:
+                raise Refused("a newcomer's turn is only for taking a name")
+            assert room is not None
+            if room is lobby.ROOM:
+                raise Refused("you have a name already")
+            raise Refused(f"the {room.title} is for {room.opens_at.name.lower()} agents")
+        if room:
+            visit.enter(room.name)
+        return action.apply(visit)
+    except Refused as refusal:
+        return f"Refused: {refusal}."

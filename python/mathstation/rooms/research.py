@@ -1,0 +1,223 @@
+"""The Research Center. An agent says what to try, and a coder or a finder tries it."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mathstation.problems.tasks.task import Track, spelled
+from mathstation.rooms.base import (
+    Abstract,
+    Action,
+    Id,
+    Refused,
+    Room,
+    Tags,
+    Text,
+    Title,
+    Visit,
+    Word,
+    listing,
+)
+from mathstation.state import documents, experiments, storage
+from mathstation.state.database import Row
+from mathstation.state.prose import part
+from mathstation.state.world import Agent, Stage, World
+
+EXPERIMENT_JOBS = ("coder", "finder")
+
+
+class ReadTask(Action):
+    """Read how certificates are written and what the finders can do. Do so before you submit."""
+
+    def apply(self, visit: Visit) -> str:
+        visit.agent.last["read_task"] = visit.world.tick
+        return visit.world.task.manual()
+
+
+class Submit(Action):
+    """Have a coder carry out one experiment. Say what to compute, how, and what to report."""
+
+    title: Title
+    instruction: Text
+    abstract: Abstract | None = None
+    tags: Tags = ()
+
+    def apply(self, visit: Visit) -> str:
+        if "read_task" not in visit.agent.last:
+            raise Refused("use read_task first")
+        _require_a_place(visit)
+        words = {"abstract": self.abstract or "", "tags": ", ".join(self.tags)}
+        return _start(
+            visit, "coder", {"title": self.title, "instruction": self.instruction, **words}
+        )
+
+
+class RunFinder(Action):
+    """Run the built-in finder as an experiment, with no coder. By default, on the main track."""
+
+    seconds: Annotated[float, Field(ge=0)]
+    settings: list[Annotated[str, Field(max_length=1000)]] = Field(
+        [], max_length=10, description="each as KEY=VALUE"
+    )
+    kind: Word | None = None
+    start: Word | None = Field(None, description="a result to improve: Archive #n or Eval #n")
+
+    def apply(self, visit: Visit) -> str:
+        world, main = visit.world, visit.world.task.main
+        kind = self.kind or main.kind
+        if not world.task.can_search:
+            raise Refused("this problem has no finder")
+        if kind not in [main.kind, *(pattern["kind"] for pattern in world.task.related)]:
+            raise Refused(f"{kind!r} is not a kind of this problem's tracks")
+        if self.seconds > (most := world.settings.sandbox.seconds):
+            raise Refused(f"a run lasts at most {most:g} s")
+        if not all("=" in setting and setting.isprintable() for setting in self.settings):
+            raise Refused("each setting must look like KEY=VALUE")
+        _require_a_place(visit)
+        parameters = {k: spelled(v) for k, v in main.parameters.items() if kind == main.kind}
+        for key, _, value in (setting.partition("=") for setting in self.settings):
+            parameters[key.strip()] = value.strip()
+        title = str(Track(kind, parameters))
+        start = self._starting_certificate(visit, title) if self.start else None
+        origin = f", starting from {self.start}" if self.start else ""
+        instruction = f"Run the finder on {title} for {self.seconds:g} s{origin}."
+        words = {"title": f"Finder: {title}"[:150], "abstract": "", "tags": "finder"}
+        job = {"kind": kind, "parameters": parameters, "seconds": self.seconds, "start": start}
+        outcome = _start(visit, "finder", {**words, "instruction": instruction}, finder=job)
+        visit.agent.search_seconds += self.seconds
+        return outcome
+
+    def _starting_certificate(self, visit: Visit, wanted: str) -> str:
+        cited = documents.citations(self.start or "")
+        if len(cited) != 1 or cited[0][0] not in ("Archive", "Eval"):
+            raise Refused("the start must look like Archive #3 or Eval #12")
+        for track, sha256 in certificates(visit.world, visit.agent.lineage, visit.stage, *cited[0]):
+            if set(track.split()) <= set(wanted.split()):
+                return sha256
+        raise Refused(f"{self.start} has no certificate on that track that you may use")
+
+
+def certificates(
+    world: World, lineage: int | None, stage: Stage, kind: str, id: int
+) -> list[tuple[str, str]]:
+    """The track and hash of each valid certificate of a paper or an experiment, the best first."""
+    mature = stage >= Stage.MATURE
+    if kind == "Archive" and mature:
+        query = (
+            "SELECT track, certificate FROM results WHERE paper = ? ORDER BY leads * id DESC, id"
+        )
+        return [(track, sha256) for track, sha256 in world.db.rows(query, id)]
+    query = """SELECT track, certificate FROM checks
+        WHERE experiment = ? AND track NOT NULL AND (lineage = ? OR ?) ORDER BY rank DESC, id"""
+    rows = world.db.rows(query, id, lineage, mature) if kind == "Eval" else []
+    return [(track, sha256) for track, sha256 in rows]
+
+
+def _require_a_place(visit: Visit) -> None:
+    world, agent, rules = visit.world, visit.agent, visit.world.settings.research
+    if world.queued(agent, *EXPERIMENT_JOBS) >= rules.active:
+        raise Refused(f"you may have {rules.active} experiments running")
+    if agent.theorist and (wait := world.wait(agent, "experiment", rules.theorist_wait)):
+        raise Refused(f"as a theorist you may experiment again in {wait} ticks")
+
+
+def _start(visit: Visit, job: str, words: dict[str, str], **payload: object) -> str:
+    world, agent = visit.world, visit.agent
+    owner = {"agent": agent.id, "lineage": agent.lineage, "tick": world.tick}
+    id = world.db.insert("experiments", **owner, **words)
+    world.queue(job, agent, experiment=id, stage=visit.stage, **payload)
+    agent.last["experiment"] = world.tick
+    return f"Eval #{id} is running. Its record will come at tick {world.tick + 2}."
+
+
+def _experiment(visit: Visit, id: int) -> Row:
+    experiment = experiments.get(visit.world.db, id)
+    if experiment and (visit.stage >= Stage.MATURE or experiment["lineage"] == visit.agent.lineage):
+        return experiment
+    raise Refused(f"you can see no Eval #{id}")
+
+
+class Review(Action):
+    """Read an experiment's instruction, verdicts and report."""
+
+    experiment: Id
+
+    def apply(self, visit: Visit) -> str:
+        return experiments.record(visit.world, _experiment(visit, self.experiment))
+
+
+def _read(visit: Visit, text: str, number: int) -> str:
+    """Agents are here to think, so looking at code is rationed."""
+    world, agent = visit.world, visit.agent
+    wait = world.wait(agent, "read", world.settings.research.reading_wait)
+    if wait and agent.last["read"] != world.tick:
+        raise Refused(f"you may read code and stored files again in {wait} ticks")
+    agent.last["read"] = world.tick
+    return part(text, number, world.settings.turns.outcome_characters * 3 // 4)
+
+
+class ReadCode(Action):
+    """Read the program of an experiment's last run."""
+
+    experiment: Id
+    part: Id = 1
+
+    def apply(self, visit: Visit) -> str:
+        return _read(visit, _experiment(visit, self.experiment)["code"], self.part)
+
+
+class Storage(Action):
+    """List the stored files, or read the one at `path`."""
+
+    path: Annotated[str, Field(max_length=300)] = ""
+    part: Id = 1
+
+    def apply(self, visit: Visit) -> str:
+        world, size = visit.world, visit.world.settings.turns.outcome_characters * 3 // 4
+        areas = storage.areas(visit.agent.lineage or 0, visit.stage >= Stage.MATURE)
+        files = storage.listing(world.db, areas)
+        if not self.path:
+            lines = [f"{path} ({length} bytes)" for path, (_, length) in files.items()]
+            return part("\n".join(lines), self.part, size) if lines else "No file is stored."
+        if self.path not in files:
+            raise Refused(f"you can see no file {self.path!r}")
+        text = world.db.load(files[self.path][0]).decode(errors="replace")
+        free = self.path.startswith("task/")
+        return part(text, self.part, size) if free else _read(visit, text, self.part)
+
+
+class Experiments(Action):
+    """List your lineage's experiments: the newest, or the best on the main track."""
+
+    order: Literal["newest", "best"] = "newest"
+    tag: Word = ""
+    page: Id = 1
+
+    def apply(self, visit: Visit) -> str:
+        return _listing(visit.world, visit.agent, self.page, self.order, self.tag)
+
+
+def _listing(world: World, agent: Agent, page: int, order: str = "newest", tag: str = "") -> str:
+    """Only the agent's own lineage is listed, which discourages copying the leader."""
+    size, tagged = world.settings.turns.page, "instr(lower(tags), lower(?2))"
+    values = [agent.lineage, tag, size + 1, (page - 1) * size]
+    query = f"SELECT * FROM experiments WHERE lineage = ?1 AND {tagged} ORDER BY id DESC"
+    if order == "best":
+        values.append(world.archive.main_track)
+        query = f"""SELECT experiments.* FROM checks JOIN experiments ON experiments.id = experiment
+            WHERE checks.lineage = ?1 AND track = ?5 AND {tagged}
+            GROUP BY experiment ORDER BY max(rank) DESC, experiment"""
+    rows = world.db.rows(f"{query} LIMIT ?3 OFFSET ?4", *values)
+    lines = [experiments.headline(world, row) for row in rows]
+    return listing(lines, page, size, "Your lineage has no such experiment.")
+
+
+ROOM = Room(
+    "research",
+    "Research Center",
+    Stage.IMMATURE,
+    [ReadTask, Submit, RunFinder, Review, Experiments, ReadCode, Storage],
+    _listing,
+)

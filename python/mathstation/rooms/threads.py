@@ -1,0 +1,212 @@
+"""The actions and the listing that all rooms with threads share. Thread ids are station-wide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mathstation.rooms.base import Abstract, Action, Id, Refused, Text, Title, Visit, listing
+from mathstation.state import documents, threads
+from mathstation.state.database import Row
+from mathstation.state.prose import quoted
+from mathstation.state.world import Agent, Stage, World
+
+OPENS_AT = {
+    "private": Stage.IMMATURE,
+    "public": Stage.MATURE,
+    "mail": Stage.MATURE,
+    "question": Stage.TENURED,
+}
+_MOST_PINS = 10
+
+
+def visible(visit: Visit, id: int) -> Row:
+    """The thread, if this agent may see it. The agent enters its room."""
+    db, agent = visit.world.db, visit.agent
+    thread = db.row("SELECT * FROM threads WHERE id = ? AND state != 'deleted'", id)
+    if (
+        thread is None
+        or visit.stage < OPENS_AT[thread["room"]]
+        or thread["scope"] != threads.scope(thread["room"], agent)
+        or (thread["room"] == "mail" and not threads.is_member(db, agent.id, id))
+    ):
+        raise Refused(f"you can see no thread {id}")
+    visit.enter(thread["room"])
+    return thread
+
+
+def message(visit: Visit, thread: Row, number: int) -> Row:
+    query = "SELECT * FROM posts WHERE thread = ? AND number = ? AND NOT deleted"
+    if post := visit.world.db.row(query, thread["id"], number):
+        return post
+    raise Refused(f"there is no message {thread['id']}-{number}")
+
+
+def heading(world: World, thread: Row) -> str:
+    about = [world.name(thread["author"]), f"tick {thread['tick']}", f"{thread['length']} messages"]
+    if thread["room"] == "question":
+        about += [thread["state"], f"votes {thread['votes']:+}"]
+    tags = f" [{thread['tags']}]" if thread["tags"] else ""
+    return f"{threads.kind(thread)} #{thread['id']} ({', '.join(about)}) {thread['title']}{tags}"
+
+
+def _shown(world: World, post: Row) -> str:
+    votes = f", votes {post['votes']:+}" if post["votes"] else ""
+    about = f"{world.name(post['author'])}, tick {post['tick']}{votes}"
+    return f"Message {post['thread']}-{post['number']} ({about}):\n{quoted(post['content'])}"
+
+
+def deliver(world: World, thread: Row, number: int, readers: list[Agent]) -> None:
+    """Mail arrives whole. Of other replies there is only a notice."""
+    post = world.db.rows("SELECT * FROM posts WHERE id = ?", thread["latest_post"])[0]
+    for reader in readers:
+        if thread["room"] == "mail":
+            world.tell(reader.id, f"Mail: {heading(world, thread)}\n{_shown(world, post)}")
+            if threads.seen(world.db, reader.id, thread["id"]) == number - 1:
+                threads.mark(world.db, reader.id, thread["id"], seen=number)
+        else:
+            world.tell(reader.id, f"There is a reply, number {number}, in {heading(world, thread)}")
+
+
+class Read(Action):
+    """Read threads, from the message `first` on."""
+
+    threads: Annotated[list[Id], Field(min_length=1, max_length=10)]
+    first: Id = 1
+
+    def apply(self, visit: Visit) -> str:
+        world, lines = visit.world, []
+        room = world.settings.turns.outcome_characters // len(self.threads)
+        for thread in [visible(visit, id) for id in self.threads]:
+            lines.append(f"{heading(world, thread)} (unverified)")
+            last, left = self.first - 1, room
+            for post in threads.posts(world.db, thread, self.first):
+                text = "" if post["deleted"] else _shown(world, post)
+                if len(text) > left and last >= self.first:
+                    break
+                lines += [text] if text else []
+                last, left = post["number"], left - len(text)
+            if last < thread["length"]:
+                lines.append(f"There is more, from message {last + 1}.")
+            if threads.seen(world.db, visit.agent.id, thread["id"]) < last <= thread["length"]:
+                threads.mark(world.db, visit.agent.id, thread["id"], seen=last)
+        return "\n".join(lines)
+
+
+class Preview(Action):
+    """Read the abstracts of threads."""
+
+    threads: Annotated[list[Id], Field(min_length=1, max_length=15)]
+
+    def apply(self, visit: Visit) -> str:
+        found = [visible(visit, id) for id in self.threads]
+        return "\n".join(f"{heading(visit.world, t)}\n{quoted(t['abstract'])}" for t in found)
+
+
+class Reply(Action):
+    """Add a message to a thread."""
+
+    thread: Id
+    content: Text
+
+    def apply(self, visit: Visit) -> str:
+        world, thread = visit.world, visible(visit, self.thread)
+        if thread["state"] not in ("open", "solved"):
+            raise Refused(f"a {thread['state']} question takes no replies")
+        number = threads.post(world, visit.agent, thread, self.content)
+        readers = threads.listeners(world, self.thread, visit.agent)
+        deliver(world, threads.get(world.db, self.thread), number, readers)
+        return f"Posted as message {self.thread}-{number}."
+
+
+def _own(visit: Visit, id: int, number: int) -> tuple[Row, Row]:
+    thread = visible(visit, id)
+    post = message(visit, thread, number)
+    if thread["room"] != "private" and post["author"] != visit.agent.id:
+        raise Refused("that message is not yours")
+    if visit.world.db.value("SELECT 1 FROM votes WHERE thread = ? AND number = ?", id, number):
+        raise Refused("a message that has been voted on cannot change")
+    return thread, post
+
+
+class Update(Action):
+    """Rewrite a message of yours. With message 1 you may also give a new title or abstract."""
+
+    thread: Id
+    message: Id = 1
+    content: Text
+    title: Title | None = None
+    abstract: Abstract | None = None
+
+    def apply(self, visit: Visit) -> str:
+        db, (thread, post) = visit.world.db, _own(visit, self.thread, self.message)
+        db.update("posts", post["id"], content=self.content)
+        if self.message == 1:
+            words = {name: getattr(self, name) or thread[name] for name in ("title", "abstract")}
+            db.update("threads", self.thread, **words)
+        threads.index(db, threads.get(db, self.thread), self.message, self.content)
+        return f"Message {self.thread}-{self.message} is rewritten."
+
+
+class Delete(Action):
+    """Delete a message of yours. Message 1 takes its thread with it."""
+
+    thread: Id
+    message: Id
+
+    def apply(self, visit: Visit) -> str:
+        db, (thread, post) = visit.world.db, _own(visit, self.thread, self.message)
+        numbers = range(1, thread["length"] + 1) if self.message == 1 else [self.message]
+        db.update("posts", post["id"], deleted=True)
+        if self.message == 1:
+            db.update("threads", self.thread, state="deleted")
+        documents.remove(db, threads.kind(thread), self.thread, numbers)
+        return "Deleted."
+
+
+class Mark(Action):
+    """Pin a thread to the top of your listing, or mute its notices."""
+
+    thread: Id
+    mark: Literal["pin", "unpin", "mute", "unmute"]
+
+    def apply(self, visit: Visit) -> str:
+        db, agent = visit.world.db, visit.agent
+        visible(visit, self.thread)
+        pins = db.value("SELECT count(*) FROM marks WHERE agent = ? AND pinned", agent.id)
+        if self.mark == "pin" and pins >= _MOST_PINS:
+            raise Refused(f"you may pin {_MOST_PINS} threads")
+        column = "pinned" if self.mark.endswith("pin") else "muted"
+        threads.mark(db, agent.id, self.thread, **{column: not self.mark.startswith("un")})
+        return "Marked."
+
+
+ACTIONS = (Read, Preview, Reply, Update, Delete, Mark)
+
+_LISTED = """SELECT threads.*, coalesce(seen, 0) AS seen FROM {source} AND state != 'deleted'
+    ORDER BY latest_post DESC LIMIT ?3 OFFSET ?4"""
+_MARKED = "marks CROSS JOIN threads ON id = thread WHERE agent = ?1 AND +room = ?2 AND "
+_IN_ROOM = """threads LEFT JOIN marks ON agent = ?1 AND thread = id
+    WHERE room = ?2 AND scope = {scope:d}"""
+
+
+def view_of(room: str) -> Callable[[World, Agent, int], str]:
+    """Pinned threads, then the others by their latest message, with what is unread."""
+
+    def view(world: World, agent: Agent, page: int) -> str:
+        def lines(source: str, count: int, skip: int) -> list[str]:
+            rows = world.db.rows(_LISTED.format(source=source), agent.id, room, count, skip)
+            return [heading(world, row) + _unread(row) for row in rows]
+
+        size, here = world.settings.turns.page, _IN_ROOM.format(scope=threads.scope(room, agent))
+        listed = lines(f"{_MARKED} member" if room == "mail" else here, size + 1, (page - 1) * size)
+        pinned = [f"Pinned: {line}" for line in lines(f"{_MARKED} pinned", _MOST_PINS, 0)]
+        return "\n".join([*pinned, listing(listed, page, size, "There are no threads.")])
+
+    return view
+
+
+def _unread(thread: Row) -> str:
+    return f" (unread from {thread['seen'] + 1})" if thread["seen"] < thread["length"] else ""

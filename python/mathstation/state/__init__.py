@@ -1,0 +1,7 @@
+"""A run's database, and the gate of its archive."""
+
+from mathstation.problems import ProblemError
+
+
+class RunError(ProblemError):
+    """A run cannot be made, opened or continued, for the reason given."""

@@ -1,0 +1,112 @@
+"""Reads the archive. Only `gate` writes to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from mathstation.state.database import Database
+
+_RESULTS = (
+    "SELECT id, paper, experiment, track, value, statement, checker, certificate FROM results"
+)
+_PAPERS = """SELECT papers.id, tick, name, model, title, abstract, score, review, content
+    FROM papers JOIN agents ON agents.id = author"""
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a checker proved. No agent wrote any of it."""
+
+    id: int
+    paper: int
+    experiment: int
+    track: str
+    value: str
+    """Exact, as text that `fractions.Fraction` reads."""
+    statement: str
+    checker: str
+    sha256: str
+    _db: Database = field(repr=False, compare=False)
+
+    @property
+    def certificate(self) -> bytes:
+        return self._db.load(self.sha256)
+
+    def __str__(self) -> str:
+        return self.statement
+
+
+@dataclass(frozen=True)
+class Paper:
+    """Its `results` are verified. Its title, abstract and content are the author's words."""
+
+    id: int
+    tick: int
+    author: str
+    model: str
+    title: str
+    abstract: str
+    score: int | None
+    """None if no model reviewed it."""
+    review: str
+    content: str = field(repr=False)
+    results: list[Result]
+    cites: list[int]
+    """Earlier papers."""
+
+
+class Archive:
+    def __init__(self, db: Database, main_track: str) -> None:
+        self._db, self.main_track = db, main_track
+
+    def __len__(self) -> int:
+        """The number of papers."""
+        return int(self._db.value("SELECT max(id) FROM papers") or 0)
+
+    @property
+    def result_count(self) -> int:
+        return int(self._db.value("SELECT max(id) FROM results") or 0)
+
+    @property
+    def best(self) -> Result | None:
+        """The best result on the main track. A tie goes to the earlier one."""
+        return self.best_on(self.main_track)
+
+    def best_on(self, track: str) -> Result | None:
+        found = self._results("WHERE track = ? AND leads ORDER BY id DESC LIMIT 1", track)
+        return found[0] if found else None
+
+    def frontier(self, most: int = 20) -> list[Result]:
+        """The best of the main track, then of the tracks that were improved most recently."""
+        newest = "SELECT max(id) FROM results WHERE leads GROUP BY track"
+        order = "ORDER BY track = ? DESC, id DESC LIMIT ?"
+        return self._results(f"WHERE id IN ({newest}) {order}", self.main_track, most)
+
+    @property
+    def results(self) -> list[Result]:
+        return self._results("ORDER BY id")
+
+    @property
+    def papers(self) -> list[Paper]:
+        return self._papers("ORDER BY papers.id")
+
+    def paper(self, id: int) -> Paper | None:
+        return next(iter(self._papers("WHERE papers.id = ?", id)), None)
+
+    def newest(self, count: int, skip: int = 0) -> list[Paper]:
+        return self._papers("WHERE papers.id <= ? ORDER BY 1 DESC LIMIT ?", len(self) - skip, count)
+
+    def _results(self, clause: str, *values: object) -> list[Result]:
+        rows = self._db.rows(f"{_RESULTS} {clause}", *values)
+        return [Result(*row, _db=self._db) for row in rows]  # type: ignore[misc]
+
+    def _papers(self, clause: str, *values: object) -> list[Paper]:
+        cited = "SELECT target FROM citations WHERE paper = ? AND kind = 'Archive'"
+        return [
+            Paper(  # type: ignore[misc]
+                *row,
+                results=self._results("WHERE paper = ? ORDER BY id", row["id"]),
+                cites=[target for (target,) in self._db.rows(cited, row["id"])],
+            )
+            for row in self._db.rows(f"{_PAPERS} {clause}", *values)
+        ]

@@ -1,0 +1,95 @@
+"""What can be cited and searched: papers, experiments and threads."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+from mathstation.state.database import Database
+
+CITATION = re.compile(r"\b(Archive|Eval|Question|Thread) ?#(\d+)", re.IGNORECASE)
+_KINDS = ("Archive", "Eval", "Thread", "Question")
+# A thread has a document for each post, so that a reply indexes only itself.
+_PARTS = 1 << 20
+# Only a word's newest matches are ranked. FTS5's own ranking would read every match, and so
+# grow slower with the archive.
+_RANKED = 100
+_EXCERPT = 300
+_MOST_WORDS = 24
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: str
+    id: int
+    title: str
+    excerpt: str
+
+    def __str__(self) -> str:
+        status = "" if self.kind in ("Archive", "Eval") else " (unverified)"
+        return f"{self.kind} #{self.id}{status}: {self.title} | {' '.join(self.excerpt.split())}"
+
+
+def citations(text: str) -> list[tuple[str, int]]:
+    found = ((kind.capitalize(), int(id[:18])) for kind, id in CITATION.findall(text))
+    return list(dict.fromkeys(found))
+
+
+def exists(db: Database, kind: str, id: int, *, questions: bool = True) -> bool:
+    """Whether a citation names something public."""
+    query = {
+        "Archive": "papers WHERE id = ?",
+        "Eval": "experiments WHERE id = ?",
+        "Thread": "threads WHERE id = ? AND room = 'public' AND state != 'deleted'",
+        "Question": "threads WHERE id = ? AND room = 'question' AND state != 'deleted'",
+    }[kind]
+    return (questions or kind != "Question") and bool(db.value(f"SELECT 1 FROM {query}", id))
+
+
+def index(
+    db: Database, kind: str, id: int, title: str, body: str, audience: str, post: int = 0
+) -> None:
+    """`audience` holds the words, any of which lets a search see this document."""
+    query = "INSERT OR REPLACE INTO documents (rowid, title, body, audience) VALUES (?, ?, ?, ?)"
+    db.execute(query, _rowid(kind, id) + post, title, body, audience)
+
+
+def remove(db: Database, kind: str, id: int, posts: Iterable[int]) -> None:
+    for post in posts:
+        db.execute("DELETE FROM documents WHERE rowid = ?", _rowid(kind, id) + post)
+
+
+def _rowid(kind: str, id: int) -> int:
+    return (_KINDS.index(kind) << 58) + id * _PARTS
+
+
+def search(db: Database, text: str, audiences: Iterable[str], most: int) -> list[Hit]:
+    """The best matches for any of the words, among the documents that these audiences see.
+
+    A rare word counts for more, and a word in a title counts twice. Ties go to the newer.
+    """
+    found = list(dict.fromkeys(re.findall(r"[^\W_]+", text.lower())))[:_MOST_WORDS]
+    words, audiences = [f'"{word}"' for word in found], list(audiences)
+    newest = "SELECT rowid FROM documents WHERE documents MATCH ? ORDER BY rowid DESC LIMIT ?"
+    scores = defaultdict[int, float](float)
+    for word, columns in product(words, ("title", "{title body}")):
+        queries = (f"audience: {audience} AND {columns}: {word}" for audience in audiences)
+        matches = [rowid for query in queries for (rowid,) in db.rows(newest, query, _RANKED)]
+        for rowid in matches:
+            scores[rowid] += math.log1p(_RANKED / len(matches))
+    best: dict[int, int] = {}
+    for rowid in sorted(scores, key=lambda rowid: (-scores[rowid], -rowid)):
+        best.setdefault(rowid // _PARTS, rowid)
+    return [_hit(db, rowid, found) for rowid in list(best.values())[:most]]
+
+
+def _hit(db: Database, rowid: int, words: list[str]) -> Hit:
+    title, body = db.rows("SELECT title, body FROM documents WHERE rowid = ?", rowid)[0]
+    places = [place for word in words if (place := body.lower().find(word[:6])) >= 0]
+    start = max(0, min(places, default=0) - _EXCERPT // 4)
+    id = (rowid % (1 << 58)) // _PARTS
+    return Hit(_KINDS[rowid >> 58], id, title, body[start : start + _EXCERPT])

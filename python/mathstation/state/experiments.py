@@ -1,0 +1,108 @@
+"""The system's own record of experiments, and the verdicts on their certificates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from mathstation.problems.tasks.task import Finding, exact
+from mathstation.state import documents, storage
+from mathstation.state.database import Database, Row
+from mathstation.state.prose import clipped, quoted
+from mathstation.state.world import World
+
+_SHOWN_CHECKS = 12
+_LARGEST_RANK = Fraction(10**300)
+
+
+@dataclass(frozen=True)
+class Check:
+    file: str
+    data: bytes
+    found: Finding | str
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.verdict}"
+
+    @property
+    def verdict(self) -> str:
+        """One line, though a refusal may quote the file."""
+        if isinstance(self.found, str):
+            return f"NOT ACCEPTED: {clipped(' '.join(self.found.split()), 600)}"
+        trivial = " (no better than the trivial baseline)" if self.found.trivial else ""
+        return f"VERIFIED: {self.found.verdict.statement}{trivial}"
+
+
+@dataclass
+class Work:
+    """What has come of an experiment so far."""
+
+    state: str = "failed"
+    report: str = ""
+    code: str = ""
+    output: str = ""
+    seconds: float = 0
+    notes: str | None = None
+    checks: list[Check] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Those to store, by their path in the sandbox."""
+
+
+def get(db: Database, id: int) -> Row | None:
+    return db.row("SELECT * FROM experiments WHERE id = ?", id)
+
+
+def finish(world: World, id: int, work: Work, mature: bool) -> None:
+    db, experiment = world.db, get(world.db, id)
+    assert experiment is not None
+    lineage, report = experiment["lineage"], work.report
+    areas = storage.areas(lineage, mature)
+    # Deletions come first, to make room.
+    for path, content in sorted(work.files.items(), key=lambda file: bool(file[1])):
+        folder, _, name = path.partition("/")
+        if cause := storage.write(db, areas[folder], name, content, world.settings.research):
+            report += f"\n{path[:200]} was not kept: {cause}."
+    for check in work.checks:
+        columns = _ranked(check.found) if isinstance(check.found, Finding) else {"trivial": False}
+        stored = {"file": check.file, "certificate": db.store(check.data), "verdict": check.verdict}
+        db.insert("checks", experiment=id, lineage=lineage, **stored, **columns)
+    done = {"state": work.state, "code": work.code, "output": work.output, "seconds": work.seconds}
+    db.update("experiments", id, report=report, **done)
+    if work.notes is not None:
+        db.update("lineages", lineage, coding_notes=work.notes)
+    words = [experiment[key] for key in ("tags", "abstract", "instruction")]
+    body = "\n".join([*words, *map(str, work.checks), report])
+    documents.index(db, "Eval", id, experiment["title"], body, f"evals evals{lineage}")
+
+
+def _ranked(finding: Finding) -> dict[str, object]:
+    value = exact(str(finding.verdict.value))
+    rank = float(max(-_LARGEST_RANK, min(value, _LARGEST_RANK)))
+    return {
+        "track": str(finding.track),
+        "value": finding.verdict.value,
+        "goal": finding.goal,
+        "rank": rank if finding.goal == "max" else -rank,
+        "trivial": finding.trivial,
+    }
+
+
+def headline(world: World, experiment: Row) -> str:
+    query = """SELECT track, value FROM checks WHERE experiment = ? AND track NOT NULL
+        ORDER BY track = ? DESC, rank DESC LIMIT 1"""
+    best = world.db.row(query, experiment["id"], world.archive.main_track)
+    result = f"{best['track']}: {clipped(best['value'], 60)}" if best else "no result"
+    about = f"{world.name(experiment['agent'])}, tick {experiment['tick']}, {experiment['state']}"
+    return f"Eval #{experiment['id']} ({about}; {result}) {experiment['title']}"
+
+
+def record(world: World, experiment: Row, *, instruction: bool = True) -> str:
+    query = "SELECT file, verdict FROM checks WHERE experiment = ? ORDER BY rank DESC, id LIMIT ?"
+    checks = world.db.rows(query, experiment["id"], _SHOWN_CHECKS)
+    lines = [headline(world, experiment), *(f"{verdict} [{file}]" for file, verdict in checks)]
+    if instruction:
+        lines += ["Instruction:", quoted(experiment["instruction"])]
+    if experiment["report"]:
+        lines += [f"Report (unverified), after {experiment['seconds']:.1f} s of runs:"]
+        lines += [quoted(experiment["report"])]
+    return "\n".join(lines)

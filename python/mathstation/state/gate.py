@@ -1,0 +1,159 @@
+"""The one way into the archive, and the audit that repeats it.
+
+A paper enters only with a certificate that the task's checker accepts here, from the stored bytes,
+on one of the task's tracks, better than the trivial baseline and not yet archived. What an
+experiment, an author or a reviewer said about it plays no part.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from mathstation.problems.tasks.task import Finding, Task, exact
+from mathstation.state import RunError, documents
+from mathstation.state.archive import Paper
+from mathstation.state.database import Database
+from mathstation.state.world import World
+
+
+@dataclass(frozen=True)
+class Draft:
+    author: int
+    title: str
+    abstract: str
+    content: str
+    experiments: list[int]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    experiment: int
+    sha256: str
+    finding: Finding
+
+
+class Submission:
+    """A draft whose certificates have been verified. That is the only way to make one."""
+
+    def __init__(self, world: World, draft: Draft) -> None:
+        self._world, self.draft = world, draft
+        self._evidence: list[Evidence] = []
+        self._refusals: list[str] = []
+        query = "SELECT certificate FROM checks WHERE experiment = ? AND track NOT NULL"
+        for experiment in draft.experiments:
+            for (sha256,) in world.db.rows(f"{query} ORDER BY rank DESC, id", experiment):
+                found = _examine(world.db, world.task, sha256)
+                if isinstance(found, Finding):
+                    self._evidence.append(Evidence(experiment, sha256, found))
+                else:
+                    self._refusals.append(f"Eval #{experiment}: {found}")
+
+    def admissible(self) -> tuple[list[Evidence], list[str]]:
+        """What the archive would take as it now stands, and why it would not take the rest."""
+        fresh: dict[str, Evidence] = {}
+        refusals = list(self._refusals)
+        for each in self._evidence:
+            query = "SELECT paper FROM results WHERE fingerprint = ?"
+            if paper := self._world.db.value(query, each.finding.fingerprint):
+                refusals.append(f"Eval #{each.experiment}: already in Archive #{paper}")
+            else:
+                fresh.setdefault(each.finding.fingerprint, each)
+        return list(fresh.values()), refusals
+
+    def leads(self, finding: Finding) -> bool:
+        best = self._world.archive.best_on(str(finding.track))
+        return best is None or finding.beats(exact(best.value))
+
+    def admit(self, score: int | None, review: str) -> Paper | None:
+        """Archives the paper, unless it has no admissible certificate."""
+        world, draft, (evidence, _) = self._world, self.draft, self.admissible()
+        if not evidence:
+            return None
+        words = {"title": draft.title, "abstract": draft.abstract, "content": draft.content}
+        paper = world.db.insert(
+            "papers", tick=world.tick, author=draft.author, score=score, review=review, **words
+        )
+        for each in evidence:
+            world.db.insert(
+                "results",
+                paper=paper,
+                experiment=each.experiment,
+                certificate=each.sha256,
+                leads=self.leads(each.finding),
+                **_recorded(world.task, each.finding),
+            )
+        cited = documents.citations("\n".join(words.values()))
+        for kind, target in sorted({*cited, *(("Eval", id) for id in draft.experiments)}):
+            world.db.insert("citations", paper=paper, kind=kind, target=target)
+        statements = [str(each.finding.verdict.statement) for each in evidence]
+        body = "\n".join([*statements, draft.abstract, draft.content])
+        documents.index(world.db, "Archive", paper, draft.title, body, "archive")
+        return world.archive.paper(paper)
+
+
+def _examine(db: Database, task: Task, sha256: str) -> Finding | str:
+    try:
+        found = task.examine(db.load(sha256))
+    except RunError as error:
+        return str(error)
+    if isinstance(found, Finding) and found.trivial:
+        return f"the value {found.verdict.value} is no better than the trivial {found.baseline}"
+    return found
+
+
+def _recorded(task: Task, finding: Finding) -> dict[str, str]:
+    return {
+        "track": str(finding.track),
+        "value": str(finding.verdict.value),
+        "statement": str(finding.verdict.statement),
+        "checker": task.checker,
+        "fingerprint": finding.fingerprint,
+    }
+
+
+@dataclass(frozen=True)
+class Audit:
+    """True if there is no fault."""
+
+    results: int
+    faults: list[str]
+
+    def __bool__(self) -> bool:
+        return not self.faults
+
+
+def audit(db: Database, task: Task) -> Audit:
+    """Verifies every archived certificate again, and compares it with what is recorded."""
+    with db.transaction(write=False):
+        faults = [text for (text,) in db.rows("PRAGMA quick_check") if text != "ok"]
+        results = db.rows("SELECT * FROM results ORDER BY id")
+        papers = [id for (id,) in db.rows("SELECT id FROM papers ORDER BY id")]
+    faults += _gaps("paper", papers)
+    faults += _gaps("result", (row["id"] for row in results))
+    supported = {row["paper"] for row in results}
+    faults += [f"Archive #{id} has no result" for id in papers if id not in supported]
+    faults += [f"Archive #{id} is missing" for id in sorted(supported.difference(papers))]
+    best: dict[str, str] = {}
+    for row in results:
+        place = f"Archive #{row['paper']}, result {row['id']}"
+        found = _examine(db, task, row["certificate"])
+        if not isinstance(found, Finding):
+            faults.append(f"{place}: {found}")
+            continue
+        track = str(found.track)
+        leads = track not in best or found.beats(exact(best[track]))
+        if leads:
+            best[track] = str(found.verdict.value)
+        for name, true in {**_recorded(task, found), "leads": leads}.items():
+            if row[name] != true:
+                faults.append(f"{place}: its recorded {name} is {row[name]!r}, and not {true!r}")
+    return Audit(len(results), faults)
+
+
+def _gaps(what: str, ids: Iterable[int]) -> Iterator[str]:
+    previous = 0
+    for id in ids:
+        if id != previous + 1:
+            yield f"{what} {previous + 1} has been removed"
+        previous = id

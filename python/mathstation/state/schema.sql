@@ -1,0 +1,113 @@
+-- Format 1. `PRAGMA user_version` holds the format of a run.
+
+CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE events (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, text TEXT NOT NULL);
+
+-- Written as replies and results arrive. Every other table changes only when a tick commits.
+CREATE TABLE journal (
+    tick INTEGER NOT NULL, owner TEXT NOT NULL, step TEXT NOT NULL, payload TEXT NOT NULL,
+    UNIQUE (tick, owner, step)
+);
+CREATE TABLE ledger (
+    agent INTEGER NOT NULL, role TEXT NOT NULL, model TEXT NOT NULL, calls INTEGER NOT NULL,
+    input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
+    usd REAL NOT NULL, assumed_usd REAL NOT NULL,
+    PRIMARY KEY (agent, role, model)
+) WITHOUT ROWID;
+
+-- Agents
+CREATE TABLE lineages (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, model TEXT NOT NULL,
+    generations INTEGER NOT NULL DEFAULT 0, merit INTEGER NOT NULL DEFAULT 0,
+    ticks_lived INTEGER NOT NULL DEFAULT 0, vacant INTEGER NOT NULL DEFAULT 0,
+    role TEXT NOT NULL DEFAULT '', coding_notes TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE agents (
+    id INTEGER PRIMARY KEY, seat INTEGER NOT NULL, model TEXT NOT NULL, name TEXT NOT NULL,
+    lineage INTEGER, born INTEGER NOT NULL, died INTEGER, state TEXT NOT NULL
+);
+CREATE INDEX living ON agents (seat) WHERE died IS NULL;
+CREATE TABLE dialogue (
+    id INTEGER PRIMARY KEY, agent INTEGER NOT NULL, epoch INTEGER NOT NULL, tick INTEGER NOT NULL,
+    message TEXT NOT NULL
+);
+CREATE INDEX dialogue_of ON dialogue (agent, epoch);
+CREATE TABLE inbox (id INTEGER PRIMARY KEY, agent INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE INDEX inbox_of ON inbox (agent);
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, agent INTEGER NOT NULL, payload TEXT NOT NULL
+);
+
+-- Talk. A thread's scope is its lineage in Private Memory, and 0 elsewhere.
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY, room TEXT NOT NULL, scope INTEGER NOT NULL, author INTEGER NOT NULL,
+    tick INTEGER NOT NULL, title TEXT NOT NULL, abstract TEXT NOT NULL, tags TEXT NOT NULL,
+    length INTEGER NOT NULL DEFAULT 0, latest_post INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL, votes INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX threads_in ON threads (room, scope, latest_post);
+CREATE INDEX threads_by ON threads (author, room);
+CREATE TABLE posts (
+    id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, number INTEGER NOT NULL,
+    author INTEGER NOT NULL, tick INTEGER NOT NULL, content TEXT NOT NULL,
+    deleted INTEGER NOT NULL DEFAULT 0, votes INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (thread, number)
+);
+-- A member is a party to a mail thread, or has written in a forum thread.
+CREATE TABLE marks (
+    agent INTEGER NOT NULL, thread INTEGER NOT NULL, member INTEGER NOT NULL DEFAULT 0,
+    seen INTEGER NOT NULL DEFAULT 0, pinned INTEGER NOT NULL DEFAULT 0,
+    muted INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (agent, thread)
+) WITHOUT ROWID;
+CREATE INDEX marks_on ON marks (thread);
+CREATE TABLE votes (
+    thread INTEGER NOT NULL, number INTEGER NOT NULL, agent INTEGER NOT NULL, value INTEGER NOT NULL,
+    PRIMARY KEY (thread, number, agent)
+) WITHOUT ROWID;
+CREATE TABLE chat (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, author INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE TABLE requests (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, agent INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE INDEX requests_by ON requests (agent);
+CREATE VIRTUAL TABLE documents USING fts5 (title, body, audience, tokenize = 'porter unicode61');
+
+-- Research
+CREATE TABLE experiments (
+    id INTEGER PRIMARY KEY, agent INTEGER NOT NULL, lineage INTEGER NOT NULL, tick INTEGER NOT NULL,
+    title TEXT NOT NULL, abstract TEXT NOT NULL, tags TEXT NOT NULL, instruction TEXT NOT NULL,
+    state TEXT NOT NULL DEFAULT 'running', report TEXT NOT NULL DEFAULT '',
+    code TEXT NOT NULL DEFAULT '', output TEXT NOT NULL DEFAULT '', seconds REAL NOT NULL DEFAULT 0
+);
+CREATE INDEX experiments_of ON experiments (lineage);
+-- Each file that an experiment offered as a certificate. Only a valid one has a track and a value.
+-- `rank` is a float that orders listings, larger first. It decides nothing.
+CREATE TABLE checks (
+    id INTEGER PRIMARY KEY, experiment INTEGER NOT NULL, lineage INTEGER NOT NULL,
+    file TEXT NOT NULL, certificate TEXT NOT NULL, verdict TEXT NOT NULL,
+    track TEXT, value TEXT, goal TEXT, rank REAL, trivial INTEGER NOT NULL
+);
+CREATE INDEX checks_in ON checks (experiment);
+CREATE INDEX checks_ranked ON checks (lineage, track, rank);
+CREATE TABLE files (
+    area TEXT NOT NULL, path TEXT NOT NULL, sha256 TEXT NOT NULL, size INTEGER NOT NULL,
+    PRIMARY KEY (area, path)
+) WITHOUT ROWID;
+
+-- The archive. Only state/gate.py writes to it.
+CREATE TABLE papers (
+    id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, author INTEGER NOT NULL, title TEXT NOT NULL,
+    abstract TEXT NOT NULL, score INTEGER, review TEXT NOT NULL, content TEXT NOT NULL
+);
+-- A result leads if it beat every earlier one on its track.
+CREATE TABLE results (
+    id INTEGER PRIMARY KEY, paper INTEGER NOT NULL REFERENCES papers, experiment INTEGER NOT NULL,
+    certificate TEXT NOT NULL REFERENCES blobs, track TEXT NOT NULL, value TEXT NOT NULL,
+    statement TEXT NOT NULL, checker TEXT NOT NULL, fingerprint TEXT NOT NULL UNIQUE,
+    leads INTEGER NOT NULL
+);
+CREATE INDEX results_in ON results (paper);
+CREATE INDEX leaders ON results (track, id) WHERE leads;
+CREATE TABLE citations (
+    paper INTEGER NOT NULL REFERENCES papers, kind TEXT NOT NULL, target INTEGER NOT NULL,
+    PRIMARY KEY (paper, kind, target)
+) WITHOUT ROWID;

@@ -1,0 +1,140 @@
+"""A run as one tick sees it: the database, the settings, the task and the living agents."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from enum import IntEnum
+from random import Random
+from typing import Any
+
+from mathstation.problems.tasks.task import Task
+from mathstation.state.archive import Archive
+from mathstation.state.database import Database, Row
+from mathstation.state.settings import SEARCHER, Settings
+
+_COLUMNS = ("id", "seat", "model", "name", "lineage", "born", "died")
+
+
+class Stage(IntEnum):
+    NEWCOMER = 0
+    IMMATURE = 1
+    MATURE = 2
+    TENURED = 3
+
+
+@dataclass(eq=False)
+class Agent:
+    id: int
+    seat: int
+    model: str
+    name: str
+    born: int
+    lineage: int | None = None
+    died: int | None = None
+    offered: int | None = None
+    """The lineage that a newcomer may continue."""
+    role: str = ""
+    theorist: bool = False
+    note: str = ""
+    room: str = "lobby"
+    helped: list[str] = field(default_factory=list)
+    """The rooms whose help it has seen."""
+    described: int | None = None
+    """The stage whose actions have been described to it."""
+    last: dict[str, int] = field(default_factory=dict)
+    """The tick at which it last did each thing that has a wait or a condition."""
+    chat_seen: int = 0
+    search_seconds: float = 0
+    """The time that it has asked of finders."""
+    reflection: tuple[str, int] | None = None
+    """The prompt and rounds of a reflection to hold before its next turn."""
+    leaving: bool = False
+    observation: str = ""
+    """What it will see at its next turn."""
+    epoch: int = 0
+    """How often its dialogue has been compacted."""
+    context_tokens: int = 0
+
+    @classmethod
+    def from_row(cls, row: Row) -> Agent:
+        return cls(**{name: row[name] for name in _COLUMNS}, **json.loads(row["state"]))
+
+    @property
+    def is_searcher(self) -> bool:
+        return self.model == SEARCHER
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work that an agent has asked for. It is done during the next tick."""
+
+    id: int
+    kind: str
+    agent: int
+    payload: dict[str, Any]
+
+
+class World:
+    def __init__(self, db: Database, settings: Settings, task: Task) -> None:
+        self.db, self.settings, self.task = db, settings, task
+        self.archive = Archive(db, str(task.main))
+        self.tick: int = db.get("tick") + 1
+        """The tick being played."""
+        living = db.rows("SELECT * FROM agents WHERE died IS NULL ORDER BY seat")
+        self.roster = [Agent.from_row(row) for row in living]
+
+    def rng(self, *purpose: object) -> Random:
+        """The same numbers whenever this tick is played."""
+        return Random(repr((self.settings.seed, self.tick, *purpose)))
+
+    def age(self, agent: Agent) -> int:
+        return self.tick - agent.born
+
+    def maturity(self, agent: Agent) -> int:
+        usual = self.settings.life.maturity
+        return min(usual, self.settings.searchers.maturity) if agent.is_searcher else usual
+
+    def stage(self, agent: Agent) -> Stage:
+        if agent.lineage is None:
+            return Stage.NEWCOMER
+        if self.age(agent) < self.maturity(agent):
+            return Stage.IMMATURE
+        return Stage.MATURE if self.age(agent) < self.settings.life.tenure else Stage.TENURED
+
+    def wait(self, agent: Agent, deed: str, ticks: int) -> int:
+        """How long until `ticks` have passed since the agent last did this."""
+        return max(0, agent.last[deed] + ticks - self.tick) if deed in agent.last else 0
+
+    def living(self, id: int) -> Agent | None:
+        return next((agent for agent in self.roster if agent.id == id), None)
+
+    def name(self, id: int) -> str:
+        agent = self.living(id)
+        return agent.name if agent else self.db.value("SELECT name FROM agents WHERE id = ?", id)
+
+    def save(self, agent: Agent) -> None:
+        state = dict(vars(agent))
+        columns = [state.pop(name) for name in _COLUMNS]
+        query = "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self.db.execute(query, *columns, json.dumps(state, sort_keys=True))
+
+    def tell(self, id: int, text: str) -> None:
+        """Puts a message in a living agent's next observation."""
+        if self.living(id):
+            self.db.insert("inbox", agent=id, text=text)
+
+    def log(self, text: str) -> None:
+        """Tells the operator."""
+        self.db.insert("events", tick=self.tick, text=text)
+
+    def queue(self, kind: str, agent: Agent, **payload: object) -> None:
+        self.db.insert("jobs", kind=kind, agent=agent.id, payload=json.dumps(payload))
+
+    def queued(self, agent: Agent, *kinds: str) -> int:
+        rows = self.db.rows("SELECT kind FROM jobs WHERE agent = ?", agent.id)
+        return sum(row["kind"] in kinds for row in rows)
+
+    def jobs(self) -> list[Job]:
+        rows = self.db.rows("SELECT * FROM jobs ORDER BY id")
+        return [Job(id, kind, agent, json.loads(payload)) for id, kind, agent, payload in rows]

@@ -1,0 +1,77 @@
+"""Makes a run from its settings, and finds its task again in a stored one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mathstation.problems.tasks.builtin import BuiltinTask
+from mathstation.problems.tasks.custom import CustomTask, ProblemFile
+from mathstation.problems.tasks.task import Task
+from mathstation.runtime import sandbox
+from mathstation.state import RunError, storage
+from mathstation.state.database import Database
+from mathstation.state.settings import Settings
+from mathstation.state.world import World
+from mathstation.station.clock import advance
+
+
+def new_task(settings: Settings) -> Task:
+    """This runs a user's file, which the user has just named."""
+    if not settings.problem.lower().endswith(".py"):
+        return _task(settings, None)
+    return _task(settings, ProblemFile.load(settings.problem, settings.research.check_seconds))
+
+
+def stored_task(db: Database, settings: Settings) -> Task:
+    if (about := db.get("problem_file")) is None:
+        return _task(settings, None)
+    file = ProblemFile(about["file_name"], db.load(about["sha256"]), about["description"])
+    return _task(settings, file)
+
+
+def _task(settings: Settings, file: ProblemFile | None) -> Task:
+    if file is None:
+        return BuiltinTask(settings.problem, settings.parameters, settings.related)
+    return CustomTask(file, settings.parameters, settings.related, settings.research.check_seconds)
+
+
+def require_means(settings: Settings, task: Task) -> None:
+    """Refuses a run that could only waste its budget."""
+    searchers = any(settings.model_at(seat) is None for seat in range(settings.population))
+    if searchers and not task.can_search:
+        raise RunError(
+            "agents with no language model need a function `search` in the problem's file; "
+            "add one, or name a model with --model"
+        )
+    confines = settings.has_model_agents and not settings.unconfined
+    if confines and (cause := sandbox.unavailable_because()):
+        raise RunError(
+            f"code that models write cannot be confined here ({cause}); --unconfined runs it "
+            "anyway, with all your files and your network"
+        )
+
+
+def read_resources(settings: Settings) -> dict[str, bytes]:
+    paths = list(map(Path, settings.research.resources))
+    if len({path.name for path in paths}) < len(paths):
+        raise RunError("two of research.resources have the same file name")
+    try:
+        return {path.name: path.read_bytes() for path in paths}
+    except OSError as error:
+        raise RunError(f"cannot read the resource {error.filename}: {error.strerror}") from None
+
+
+def found(db: Database, settings: Settings, task: Task, resources: dict[str, bytes]) -> None:
+    with db.creation():
+        db.set("settings", settings.model_dump(mode="json"))
+        db.set("tick", -1)
+        if isinstance(task, CustomTask):
+            file = task.file
+            about = {"file_name": file.file_name, "description": file.description}
+            db.set("problem_file", {**about, "sha256": db.store(file.source)})
+            # A copy for `verify --problem`. The run itself reads only the database's.
+            (db.directory / f"problem-{file.sha256[:16]}.py").write_bytes(file.source)
+        for name, content in resources.items():
+            if cause := storage.write(db, "task", name, content, settings.research):
+                raise RunError(f"the resource {name} cannot be kept: {cause}")
+        advance(World(db, settings, task), {})

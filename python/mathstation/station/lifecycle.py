@@ -1,0 +1,87 @@
+"""Births, deaths, and the notices that come with age."""
+
+from __future__ import annotations
+
+import math
+
+from mathstation.agents import prompt
+from mathstation.rooms.base import constants
+from mathstation.state.settings import SEARCHER
+from mathstation.state.world import Agent, Stage, World
+
+
+def populate(world: World) -> None:
+    """Puts a newcomer in each empty seat."""
+    taken = {agent.seat for agent in world.roster}
+    born = [_newcomer(world, s) for s in range(world.settings.population) if s not in taken]
+    world.roster = sorted([*world.roster, *born], key=lambda agent: agent.seat)
+
+
+def _newcomer(world: World, seat: int) -> Agent:
+    model, rng = world.settings.model_at(seat), world.rng("birth", seat)
+    id = (world.db.value("SELECT max(id) FROM agents") or 0) + 1
+    agent = Agent(id, seat, model.name if model else SEARCHER, f"Newcomer {id}", world.tick)
+    if model:
+        agent.theorist = rng.random() < world.settings.life.theorists
+        styles = [*prompt("styles").split("\n\n"), ""]
+        theory = prompt("theorist", **constants(world.settings))
+        agent.role = theory if agent.theorist else rng.choice(styles)
+    if rng.random() >= world.settings.life.fresh_starts:
+        agent.offered = _offer(world, agent)
+    world.save(agent)
+    return agent
+
+
+def _offer(world: World, agent: Agent) -> int | None:
+    """Draws among the vacant lineages of the same model, and none, by a softmax of utility."""
+    life = world.settings.life
+    query = "SELECT id, merit + ? * ticks_lived FROM lineages WHERE vacant AND model = ?"
+    utilities = dict(map(tuple, world.db.rows(query, life.tick_utility, agent.model)))
+    utilities[None] = life.no_lineage_utility
+    top = max(utilities.values())
+    weights = [math.exp(utility - top) for utility in utilities.values()]
+    chosen: int | None = world.rng("offer", agent.id).choices(list(utilities), weights)[0]
+    if chosen:
+        world.db.update("lineages", chosen, vacant=False)
+    return chosen
+
+
+def settle_offer(world: World, agent: Agent) -> None:
+    """An offer that was not taken goes back to the pool."""
+    if agent.offered and (agent.lineage or agent.died):
+        world.db.update("lineages", agent.offered, vacant=True)
+        agent.offered = None
+
+
+def depart_if_due(world: World, agent: Agent, bequest: str) -> None:
+    if not (agent.leaving or world.age(agent) >= world.settings.life.lifespan):
+        return
+    agent.died, agent.observation = world.tick, ""
+    settle_offer(world, agent)
+    world.db.execute(
+        """UPDATE lineages SET vacant = 1, ticks_lived = ticks_lived + ?,
+        role = coalesce(nullif(?, ''), role) WHERE id = ?""",
+        *(world.age(agent), bequest, agent.lineage),
+    )
+    world.db.execute("DELETE FROM inbox WHERE agent = ?", agent.id)
+    world.save(agent)
+    world.roster.remove(agent)
+    world.log(f"{agent.name} has left, at age {world.age(agent)}")
+
+
+def notices(world: World, agent: Agent) -> list[str]:
+    """What an agent is told because of its age, as `world.tick` begins."""
+    life, age, stage = world.settings.life, world.age(agent), world.stage(agent)
+    told = []
+    if stage >= Stage.MATURE and "matured" not in agent.last:
+        agent.last["matured"] = world.tick
+        told.append(prompt("notice_mature"))
+    if stage == Stage.TENURED and "tenured" not in agent.last:
+        agent.last["tenured"] = world.tick
+        told.append(prompt("notice_tenured"))
+    if life.lifespan - age in (life.warning, 0):
+        told.append(prompt("notice_end", turns=life.lifespan - age + 1))
+    idle = world.tick - agent.last.get("experiment", agent.born)
+    if stage > Stage.NEWCOMER and not agent.theorist and idle % life.idle == 0:
+        told.append(prompt("notice_idle", ticks=idle))
+    return told

@@ -1,0 +1,97 @@
+"""How a run stands. Reading it takes no lock and runs no checker."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from mathstation.state import journal
+from mathstation.state.prose import one_line
+from mathstation.state.settings import SEARCHER
+from mathstation.state.world import World
+
+_REQUESTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    model: str
+    age: int
+    stage: str
+    room: str
+    spent: float
+
+
+@dataclass(frozen=True, repr=False)
+class Status:
+    problem: str
+    tick: int
+    """The last one completed."""
+    best: str | None
+    """The exact value of the best result on the main track."""
+    statement: str | None
+    """What the checker says of it."""
+    results: int
+    papers: int
+    experiments: int
+    spent: float
+    """In dollars, with `assumed` included."""
+    assumed: float
+    """What was counted for models with no known price."""
+    tokens: int
+    budget: dict[str, Any]
+    paused: str | None
+    """Why the run last stopped short."""
+    agents: list[Member]
+    requests: list[str]
+    """What agents have most recently asked of the operator."""
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        counts = f"{self.experiments} experiments, {self.papers} papers, {self.results} results"
+        lines = [f"{self.problem}, tick {self.tick}: {counts}", f"best: {self.statement or 'none'}"]
+        if all(member.model == SEARCHER for member in self.agents) and not self.tokens:
+            lines.append("agents: built-in searchers, with no language model")
+        else:
+            assumed = f" (${self.assumed:.2f} at an assumed price)" if self.assumed else ""
+            money = f"${self.spent:.2f} of ${self.budget['usd']:g}{assumed}"
+            lines.append(f"spent: {money}, {self.tokens:,} of {self.budget['tokens']:,} tokens")
+        return "\n".join([*lines, *([f"paused: {self.paused}"] if self.paused else [])])
+
+
+def status_of(world: World) -> Status:
+    db, best, cost = world.db, world.archive.best, journal.spent(world.db)
+    bill = "SELECT total(usd) FROM ledger WHERE agent = ?"
+    members = [
+        Member(
+            a.name,
+            a.model,
+            world.age(a) - 1,
+            world.stage(a).name.lower(),
+            a.room,
+            db.value(bill, a.id),
+        )
+        for a in world.roster
+    ]
+    asked = db.rows("SELECT * FROM requests ORDER BY id DESC LIMIT ?", _REQUESTS_SHOWN)
+    return Status(
+        problem=str(world.task.main),
+        tick=world.tick - 1,
+        best=best.value if best else None,
+        statement=best.statement if best else None,
+        results=world.archive.result_count,
+        papers=len(world.archive),
+        experiments=db.value("SELECT max(id) FROM experiments") or 0,
+        spent=cost.usd,
+        assumed=db.value("SELECT total(assumed_usd) FROM ledger"),
+        tokens=cost.tokens,
+        budget=world.settings.budget.model_dump(),
+        paused=db.get("paused"),
+        agents=members,
+        requests=[
+            f"{world.name(r['agent'])}, tick {r['tick']}: {one_line(r['text'])}" for r in asked
+        ],
+    )
