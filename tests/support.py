@@ -9,9 +9,11 @@ import pytest
 
 import mathstation
 from benchmarks.cases import CORPUS, ROOT
-from mathstation.verifiers import certificate, encode
+from mathstation.verifiers import KINDS, certificate, encode
 
 CERTIFICATES = ROOT / "certificates"
+# A regression's problem is its table, so that kind has no records, importer, finder or plot.
+PROBLEM_KINDS = [kind for kind in KINDS if kind != "regression"]
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the published corpus is absent")
 

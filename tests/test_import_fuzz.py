@@ -15,7 +15,7 @@ from importing_support import imported
 from mathstation.problems import ProblemError
 from mathstation.problems.reading.literals import entry_reader
 from mathstation.problems.reading.numbers import real
-from mathstation.verifiers import KINDS
+from support import PROBLEM_KINDS
 
 SEEDS = {
     "kissing": ["x,y\n1,0\n0.5,0.866025\n-0.5,0.866", "{{1, 0}, {1/2, Sqrt[3]/2}}",
@@ -76,7 +76,7 @@ def attempt(kind, content, folder, **parameters):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", PROBLEM_KINDS)
 @FEW
 @given(st.data(), EDITS)
 def test_edited_files(kind, folder, data, edits):
@@ -88,7 +88,7 @@ def test_edited_files(kind, folder, data, edits):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", PROBLEM_KINDS)
 @FEW
 @given(st.data(), VALUES, st.sampled_from([{}, {}, {"index": 0}, {"key": "r"}]))
 def test_objects_of_any_shape(kind, folder, data, value, parameters):

@@ -13,8 +13,8 @@ import mathstation
 from benchmarks.cases import CORPUS
 from mathstation.problems import ProblemError
 from mathstation.problems.claims import Unproved, strongest
-from mathstation.verifiers import KINDS, encode
-from support import needs_corpus, run
+from mathstation.verifiers import encode
+from support import PROBLEM_KINDS, needs_corpus, run
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -52,7 +52,7 @@ def certified(kind, witness=None):
     return strongest(kind, witness or WITNESSES[kind], PARAMETERS)
 
 
-@pytest.mark.parametrize("kind", sorted(set(KINDS) - {"jacobian"}))
+@pytest.mark.parametrize("kind", sorted(set(PROBLEM_KINDS) - {"jacobian"}))
 def test_every_kind_is_drawn_under_its_theorem(kind):
     certificate = certified(kind)
     picture = mathstation.plot(certificate)

@@ -7,14 +7,14 @@ import pytest
 from mathstation import Verdict
 from mathstation.problems import records
 from mathstation.verifiers import KINDS
-from support import run
+from support import PROBLEM_KINDS, run
 
 
 def valid(kind, value, **details):
     return Verdict(verdict="valid", kind=kind, value=str(value), details=details)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", PROBLEM_KINDS)
 def test_every_kind_has_dated_and_sourced_records(kind):
     problem = records.problem(kind)
     assert problem["statement"]
@@ -24,7 +24,7 @@ def test_every_kind_has_dated_and_sourced_records(kind):
         assert re.fullmatch(r"(by )?\d{4}(-\d\d){0,2}|classical", record["date"])
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", PROBLEM_KINDS)
 def test_no_listed_lower_bound_is_above_a_listed_upper_bound(kind):
     problem = records.problem(kind)
     keys = {key for record in problem["records"] for key in record.get("table", ())}
@@ -101,6 +101,8 @@ def test_the_command_lists_kinds_and_shows_records():
     assert all(kind in run("problems").stdout for kind in KINDS)
     page = run("problems", "Kakeya_Needle").stdout
     assert "128: 0.106735" in page and "2026-11-19" in page
-    assert len([json.loads(line) for line in run("problems", "--json").stdout.splitlines()]) == 17
+    assert len([json.loads(line) for line in run("problems", "--json").stdout.splitlines()]) == len(
+        KINDS
+    )
     unknown = run("problems", "kiss")
     assert unknown.returncode == 2 and "unknown kind" in unknown.stderr

@@ -10,7 +10,7 @@ import mathstation
 from mathstation.problems.claims import strongest
 from mathstation.problems.tasks.builtin import BuiltinTask
 from mathstation.problems.tasks.profiles import PROFILES
-from mathstation.verifiers import KINDS, encode
+from mathstation.verifiers import encode
 from stations import (
     EIGHT,
     SEVEN,
@@ -24,7 +24,7 @@ from stations import (
     submit,
     writing,
 )
-from support import CERTIFICATES, run
+from support import CERTIFICATES, PROBLEM_KINDS, run
 
 FALSE = kakeya(SEVEN[:6])
 SWAPPING = """
@@ -189,7 +189,7 @@ def test_a_baseline_is_the_value_of_the_trivial_witness(kind):
     assert abs(Fraction(found.verdict.value) - found.baseline) < 1e-14
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", PROBLEM_KINDS)
 def test_a_shipped_certificate_is_on_the_main_track_of_its_own_task(kind):
     files = sorted(CERTIFICATES.glob(f"{kind}*.json"), key=lambda file: file.stat().st_size)
     data = next(d for d in (f.read_bytes() for f in files) if json.loads(d)["kind"] == kind)
@@ -200,4 +200,4 @@ def test_a_shipped_certificate_is_on_the_main_track_of_its_own_task(kind):
     assert str(found.track) == str(task.main)
     assert found.trivial == (kind in ("ovals", "sidorenko"))
     assert f"`{kind}`" in task.manual()
-    assert set(PROFILES) == set(KINDS)
+    assert set(PROFILES) == set(PROBLEM_KINDS)

@@ -171,3 +171,20 @@ def sidorenko(matrix: Any, pattern: Any, upper_bound: Any, **options: Unpack[Opt
     """Is the Sidorenko ratio of this pattern in this step graphon at most the bound?"""
     claim = {"pattern": pattern, "upper_bound": upper_bound}
     return _check("sidorenko", claim, {"matrix": matrix}, options)
+
+
+def regression(
+    formula: Any,
+    columns: Any,
+    rows: Any,
+    upper_bound: Any,
+    metric: Literal["nmse", "max-error"] = "nmse",
+    **options: Unpack[Options],
+) -> Verdict:
+    """Does this formula, a list of nodes with operands first, give the last column so nearly?"""
+    witness = {
+        "formula": list(map(str, formula)),
+        "columns": list(columns),
+        "rows": _table(rows)[0],
+    }
+    return _check("regression", {"metric": metric, "upper_bound": upper_bound}, witness, options)

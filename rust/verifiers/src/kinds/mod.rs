@@ -13,6 +13,7 @@ pub mod ovals;
 pub mod overlap_lower;
 pub mod overlap_upper;
 pub mod prime_weights;
+pub mod regression;
 pub mod sidorenko;
 pub mod sign_obstruction;
 pub mod sign_uncertainty;
@@ -39,6 +40,7 @@ pub(crate) const REGISTRY: &[Entry] = &[
     Entry::of::<overlap_lower::OverlapLower>(),
     Entry::of::<overlap_upper::OverlapUpper>(),
     Entry::of::<prime_weights::PrimeWeights>(),
+    Entry::of::<regression::Regression>(),
     Entry::of::<sidorenko::Sidorenko>(),
     Entry::of::<sign_obstruction::SignObstruction>(),
     Entry::of::<sign_uncertainty::SignUncertainty>(),

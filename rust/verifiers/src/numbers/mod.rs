@@ -16,4 +16,4 @@ pub(crate) use literal::exponent_size;
 pub use number::Number;
 pub(crate) use number::{Part, PartVisitor, power_of_ten};
 pub use quadratic::{Quadratic, QuadraticRing};
-pub use text::{Rounding, abridged, exact_text, rounded_text};
+pub use text::{Rounding, abridged, exact_text, rounded_text, significant_text};

@@ -2,7 +2,7 @@
 
 use dashu_int::ops::{BitTest, DivRemEuclid, UnsignedAbs};
 
-use super::{IBig, RBig, power_of_ten};
+use super::{IBig, Number, RBig, UBig, power_of_ten};
 
 /// Towards +∞ or towards −∞.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,24 @@ pub fn rounded_text(value: &RBig, places: usize, rounding: Rounding) -> String {
     let (floor, remainder) = scaled.div_rem_euclid(IBig::from(value.denominator().clone()));
     let step = rounding == Rounding::Up && !remainder.is_zero();
     decimal_text(&(floor + u8::from(step)), places)
+}
+
+/// The value rounded to about `digits` significant digits, and its text, which has an exponent
+/// if it is very large or small.
+pub fn significant_text(value: &RBig, digits: usize, rounding: Rounding) -> (RBig, String) {
+    let length = |integer: &UBig| integer.to_string().len() as isize;
+    let size = length(&value.numerator().unsigned_abs()) - length(value.denominator());
+    let power = RBig::from(power_of_ten(size.unsigned_abs()));
+    let unit = if size < 0 { RBig::ONE / power } else { power };
+    let mantissa = rounded_text(&(value / &unit), digits, rounding);
+    let rounded = mantissa.parse::<Number>().expect("it is a decimal").to_rational() * unit;
+    let text = match mantissa.strip_prefix("0.") {
+        _ if (-4..=12).contains(&size) => exact_text(&rounded),
+        Some(places) if places.len() == 1 => format!("{places}e{}", size - 1),
+        Some(places) => format!("{}.{}e{}", &places[..1], &places[1..], size - 1),
+        None => format!("{mantissa}e{size}"),
+    };
+    (rounded, text)
 }
 
 #[cfg(test)]
