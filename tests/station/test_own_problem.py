@@ -34,7 +34,7 @@ def test_searchers_work_on_the_example_and_the_run_keeps_its_checker(tmp_path):
     assert run("audit", directory).returncode == 0
 
     (result := tmp_path / "best.json").write_bytes(best.certificate)
-    [kept] = directory.glob("problem-*.py")
+    [kept] = directory.glob("problem-*/cap_sets.py")
     verdict = json.loads(run("verify", result, "--problem", kept, "--json").stdout)
     assert (verdict["value"], verdict["details"]["checker_sha256"]) == ("9", sha256)
     assert run("verify", result).returncode == 2

@@ -12,7 +12,7 @@ from mathstation.agents.workbench import Workbench
 from mathstation.rooms.base import constants
 from mathstation.runtime.models import Request, system, user
 from mathstation.state import experiments
-from mathstation.state.prose import clipped
+from mathstation.state.prose import clipped, quoted
 from mathstation.state.world import Job, World
 
 _PROGRAM = re.compile(r"^```(?:python3?|py)[ \t]*\r?\n(.*?)^```", re.M | re.S | re.I)
@@ -53,7 +53,7 @@ def _converse(session: Session, bench: Workbench) -> None:
                 "coder_outcome",
                 ending=failure or "exit code 0",
                 seconds=f"{outcome.seconds:.1f}",
-                output=outcome.output.strip() or "(nothing)",
+                output=quoted(outcome.output.strip() or "(nothing)"),
                 verdicts="\n".join(map(str, checks)) or "No new file is in certificates/.",
                 next=f"{runs} runs and {probes} probes are left." if runs else prompt("coder_done"),
             )

@@ -74,9 +74,10 @@ class Searcher:
         tracks = [world.archive.main_track, *(row["track"] for row in self._recent())]
         bests = map(self._own_best, filter(None, dict.fromkeys(tracks)))
         news = [check for check in bests if check and self._is_news(check)][:10]
-        if not news:
-            return
         runs = [experiments.get(world.db, check["experiment"]) for check in news]
+        # What had finished by its last draft was turned down, and each review may cost money.
+        if not any(run and run["tick"] + 2 > agent.last.get("draft", 0) for run in runs):
+            return
         lines = [f"Eval #{run['id']}: {run['instruction']} {run['report']}" for run in runs if run]
         yield Publish(
             title=f"{news[0]['track']}: {clipped(news[0]['value'], 24)}"[:150],

@@ -9,6 +9,7 @@ from mathstation.rooms.research import certificates
 from mathstation.runtime import sandbox
 from mathstation.state import documents, experiments, storage
 from mathstation.state.experiments import Check, Work
+from mathstation.state.prose import clipped, one_line
 from mathstation.state.world import Job, Stage, World
 
 _MOST_CERTIFICATES = 20
@@ -53,10 +54,12 @@ class Workbench:
         offered = {p: data for p, data in outcome.files.items() if p.startswith("certificates/")}
         stored = {p: data for p, data in outcome.files.items() if p not in offered}
         checks = [
-            Check(path[:200], data, task.examine(data))
+            Check(one_line(path)[:200], data, task.examine(data))
             for path, data in list(offered.items())[:_MOST_CERTIFICATES]
         ]
-        self.files, work.files = _overlay(self.files, outcome.files), _overlay(work.files, stored)
+        # The next run could not be given a path of any depth.
+        short = {p: data for p, data in outcome.files.items() if storage.fits(p.partition("/")[2])}
+        self.files, work.files = _overlay(self.files, short), _overlay(work.files, stored)
         work.checks += [new for new in checks if all(new.data != old.data for old in work.checks)]
         work.code, work.output = code, outcome.output
         work.seconds += outcome.seconds
@@ -68,7 +71,10 @@ class Workbench:
         finished = experiments.get(world.db, id)
         assert finished is not None
         world.tell(finished["agent"], experiments.record(world, finished, instruction=False))
-        world.log(experiments.headline(world, finished))
+        last_words = self.work.output.strip().splitlines()[-1:]
+        cause = last_words if self.work.state != "completed" else []
+        parts = [experiments.headline(world, finished), *(clipped(one_line(c), 200) for c in cause)]
+        world.log(": ".join(parts))
 
 
 def _overlay(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -56,7 +57,7 @@ def served_at(settings: Settings, address: str | None) -> Mapping[str, Any]:
 
 
 def play(station: Station, options: argparse.Namespace) -> int:
-    resume = printable(f"mathstation resume {station.directory}")
+    resume = printable(shlex.join(["mathstation", "resume", str(station.directory)]))
     with station:
         if (tick := station.status().tick) >= station.settings.ticks:
             print(f"The run is at tick {tick} already; --ticks sets a later one.", file=sys.stderr)

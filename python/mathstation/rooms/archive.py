@@ -52,6 +52,7 @@ class Publish(Action):
         world.queue(
             "review", agent, **vars(Draft(agent.id, self.title, self.abstract, content, ids))
         )
+        agent.last["draft"] = world.tick
         return "Submitted. Its certificates will be verified again, and then it will be reviewed."
 
     def _content(self, visit: Visit) -> str:

@@ -22,7 +22,7 @@ from mathstation.rooms.base import (
 )
 from mathstation.state import documents, experiments, storage
 from mathstation.state.database import Row
-from mathstation.state.prose import part
+from mathstation.state.prose import one_line, part
 from mathstation.state.world import Agent, Stage, World
 
 EXPERIMENT_JOBS = ("coder", "finder")
@@ -59,7 +59,7 @@ class RunFinder(Action):
 
     seconds: Annotated[float, Field(ge=0)]
     settings: list[Annotated[str, Field(max_length=1000)]] = Field(
-        [], max_length=10, description="each as KEY=VALUE"
+        [], max_length=100, description="each as KEY=VALUE"
     )
     kind: Word | None = None
     start: Word | None = Field(None, description="a result to improve: Archive #n or Eval #n")
@@ -83,7 +83,7 @@ class RunFinder(Action):
         start = self._starting_certificate(visit, title) if self.start else None
         origin = f", starting from {self.start}" if self.start else ""
         instruction = f"Run the finder on {title} for {self.seconds:g} s{origin}."
-        words = {"title": f"Finder: {title}"[:150], "abstract": "", "tags": "finder"}
+        words = {"title": one_line(f"Finder: {title}")[:150], "abstract": "", "tags": "finder"}
         job = {"kind": kind, "parameters": parameters, "seconds": self.seconds, "start": start}
         outcome = _start(visit, "finder", {**words, "instruction": instruction}, finder=job)
         visit.agent.search_seconds += self.seconds

@@ -94,7 +94,12 @@ class Database:
 
     def rows(self, query: str, *values: object) -> list[Row]:
         with self._turn:
-            return self._sqlite.execute(query, values).fetchall()
+            try:
+                return self._sqlite.execute(query, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_CORRUPT:
+                    raise
+                raise RunError(f"{self.directory / FILE_NAME} is damaged: {error}") from None
 
     def row(self, query: str, *values: object) -> Row | None:
         return next(iter(self.rows(query, *values)), None)

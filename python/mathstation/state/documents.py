@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from itertools import product
 
 from mathstation.state.database import Database
+from mathstation.state.prose import one_line, quoted
 
-CITATION = re.compile(r"\b(Archive|Eval|Question|Thread) ?#(\d+)", re.IGNORECASE)
+# Without ASCII, a dotless i or a long s would match, and name no kind.
+CITATION = re.compile(r"\b(Archive|Eval|Question|Thread) ?#(\d+)", re.IGNORECASE | re.ASCII)
 _KINDS = ("Archive", "Eval", "Thread", "Question")
 # A thread has a document for each post, so that a reply indexes only itself.
 _PARTS = 1 << 20
@@ -30,8 +32,9 @@ class Hit:
     excerpt: str
 
     def __str__(self) -> str:
+        """An excerpt mixes verdicts with prose, so all of it is quoted."""
         status = "" if self.kind in ("Archive", "Eval") else " (unverified)"
-        return f"{self.kind} #{self.id}{status}: {self.title} | {' '.join(self.excerpt.split())}"
+        return f"{self.kind} #{self.id}{status}: {self.title}\n{quoted(one_line(self.excerpt))}"
 
 
 def citations(text: str) -> list[tuple[str, int]]:

@@ -8,10 +8,10 @@ from fractions import Fraction
 from mathstation.problems.tasks.task import Finding, exact
 from mathstation.state import documents, storage
 from mathstation.state.database import Database, Row
-from mathstation.state.prose import clipped, quoted
+from mathstation.state.prose import clipped, one_line, quoted
 from mathstation.state.world import World
 
-_SHOWN_CHECKS = 12
+_SHOWN_CHECKS, _SHOWN_LOSSES = 12, 10
 _LARGEST_RANK = Fraction(10**300)
 
 
@@ -28,7 +28,7 @@ class Check:
     def verdict(self) -> str:
         """One line, though a refusal may quote the file."""
         if isinstance(self.found, str):
-            return f"NOT ACCEPTED: {clipped(' '.join(self.found.split()), 600)}"
+            return f"NOT ACCEPTED: {clipped(one_line(self.found), 600)}"
         trivial = " (no better than the trivial baseline)" if self.found.trivial else ""
         return f"VERIFIED: {self.found.verdict.statement}{trivial}"
 
@@ -55,13 +55,16 @@ def get(db: Database, id: int) -> Row | None:
 def finish(world: World, id: int, work: Work, mature: bool) -> None:
     db, experiment = world.db, get(world.db, id)
     assert experiment is not None
-    lineage, report = experiment["lineage"], work.report
+    lineage, losses = experiment["lineage"], []
     areas = storage.areas(lineage, mature)
     # Deletions come first, to make room.
     for path, content in sorted(work.files.items(), key=lambda file: bool(file[1])):
         folder, _, name = path.partition("/")
         if cause := storage.write(db, areas[folder], name, content, world.settings.research):
-            report += f"\n{path[:200]} was not kept: {cause}."
+            losses.append(f"{path[:200]} was not kept: {cause}.")
+    if (more := len(losses) - _SHOWN_LOSSES) > 0:
+        losses[_SHOWN_LOSSES:] = [f"Nor were {more} more files."]
+    report = "\n".join([work.report, *losses])
     for check in work.checks:
         columns = _ranked(check.found) if isinstance(check.found, Finding) else {"trivial": False}
         stored = {"file": check.file, "certificate": db.store(check.data), "verdict": check.verdict}

@@ -14,7 +14,9 @@ from mathstation.problems.tasks.task import Finding, Task, exact
 from mathstation.state import RunError, documents
 from mathstation.state.archive import Paper
 from mathstation.state.database import Database
+from mathstation.state.prose import clipped, one_line
 from mathstation.state.world import World
+from mathstation.verifiers import encode
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,14 @@ def _examine(db: Database, task: Task, sha256: str) -> Finding | str:
         found = task.examine(db.load(sha256))
     except RunError as error:
         return str(error)
-    if isinstance(found, Finding) and found.trivial:
-        return f"the value {found.verdict.value} is no better than the trivial {found.baseline}"
+    if isinstance(found, str):
+        return clipped(one_line(found), 600)
+    if found.trivial:
+        # Unlike `str`, `encode` takes any number of digits.
+        value, baseline = str(found.verdict.value), encode(found.baseline).decode().strip('"')
+        return (
+            f"the value {clipped(value, 60)} is no better than the trivial {clipped(baseline, 60)}"
+        )
     return found
 
 

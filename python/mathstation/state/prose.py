@@ -8,7 +8,9 @@ def quoted(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    """For words that stand unquoted in a line of the Station's, so they may not bear its mark."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return line.replace("VERIFIED", "verified")
 
 
 def clipped(text: str, most: int) -> str:

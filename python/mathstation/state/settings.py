@@ -14,6 +14,12 @@ from mathstation.state import RunError
 
 SEARCHER = "searcher"
 """The name, in a roster, of the built-in agent that has no language model."""
+_FORMS = {
+    "model_type": "must be a table, such as {name = value}",
+    "dict_type": "must be a table, such as {name = value}",
+    "list_type": "must be a list, in square brackets",
+    "missing": "must be given",
+}
 
 
 class _Section(BaseModel):
@@ -152,6 +158,16 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
+def in_full(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Spells out a budget that is a number of dollars, and a model that stands for a list."""
+    full = dict(given)
+    if not isinstance(full.get("budget", {}), Mapping | Caps):
+        full["budget"] = {"usd": full["budget"]}
+    if not isinstance(full.get("models", []), list | tuple):
+        full["models"] = [full["models"]]
+    return full
+
+
 def _explain(fault: Mapping[str, Any]) -> str:
     """Never quotes the value, which might be a key."""
     name = ".".join(map(str, fault["loc"]))
@@ -159,5 +175,7 @@ def _explain(fault: Mapping[str, Any]) -> str:
         return f"{name}: a key is never stored; name its environment variable in api_key_env"
     if fault["type"] == "extra_forbidden":
         return f"there is no setting {name}"
-    message = str(fault["ctx"]["error"]) if fault["type"] == "value_error" else fault["msg"].lower()
+    message = _FORMS.get(fault["type"], fault["msg"][0].lower() + fault["msg"][1:])
+    if fault["type"] == "value_error":
+        message = str(fault["ctx"]["error"])
     return f"{name}: {message}" if name else message

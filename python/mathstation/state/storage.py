@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from mathstation.state.database import Database
 from mathstation.state.settings import Research
 
+_LONGEST_PATH = 200
+
 
 def areas(lineage: int, mature: bool) -> dict[str, str]:
     """The folders that an agent may see, each with its name in the database."""
@@ -31,7 +33,7 @@ def write(db: Database, area: str, path: str, content: bytes, limits: Research) 
         return None
     others = dict(map(tuple, db.rows("SELECT path, size FROM files WHERE area = ?", area)))
     others.pop(path, None)
-    if len(path.encode()) > 200:
+    if not fits(path):
         return "its name is too long"
     if any(clash(path, other) for other in others):
         return "a file and a folder would have the same name"
@@ -41,6 +43,10 @@ def write(db: Database, area: str, path: str, content: bytes, limits: Research) 
     query = "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)"
     db.execute(query, area, path, db.store(content), len(content))
     return None
+
+
+def fits(path: str) -> bool:
+    return len(path.encode()) <= _LONGEST_PATH
 
 
 def clash(one: str, other: str) -> bool:

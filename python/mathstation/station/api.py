@@ -16,7 +16,7 @@ from mathstation.runtime.models import Model, ModelSettings
 from mathstation.state import RunError, gate
 from mathstation.state.archive import Archive
 from mathstation.state.database import Database
-from mathstation.state.settings import Settings, merged
+from mathstation.state.settings import Settings, in_full, merged
 from mathstation.state.world import World
 from mathstation.station import configuration, founding
 from mathstation.station.clock import Clock
@@ -72,18 +72,14 @@ class Station:
     def _changes(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         def plain(model: ModelChoice) -> object:
             if isinstance(model, Model):
-                self._models[model.name] = model
+                if self._models.setdefault(model.name, model) is not model:
+                    raise RunError(f"two different models have the name {model.name!r}")
                 return model.name
             return model
 
-        changes = {name: value for name, value in settings.items() if value is not None}
+        changes = in_full({name: value for name, value in settings.items() if value is not None})
         if "models" in changes:
-            models = changes["models"]
-            changes["models"] = [
-                *map(plain, models if isinstance(models, list | tuple) else [models])
-            ]
-        if isinstance(changes.get("budget"), int | float):
-            changes["budget"] = {"usd": changes["budget"]}
+            changes["models"] = list(map(plain, changes["models"]))
         return changes | {role: plain(changes[role]) for role in _ROLES if role in changes}
 
     def _load(self) -> None:
@@ -106,6 +102,9 @@ class Station:
         differences = [name for name in fixed if getattr(old, name) != getattr(new, name)]
         if [model.name for model in old.models] != [model.name for model in new.models]:
             differences.append("models")
+        names = [[Path(path).name for path in each.research.resources] for each in (old, new)]
+        if names[0] != names[1]:
+            differences.append("research.resources")
         if differences:
             raise RunError(f"the run in {self.directory} cannot change its {differences[0]}")
         self.settings = new
@@ -208,4 +207,4 @@ def described(
     texts = {
         k: spelled(v) if isinstance(v, list | tuple) else str(v) for k, v in parameters.items()
     }
-    return merged(base, {**changes, "parameters": texts})
+    return merged(base, {**changes, "parameters": texts} if texts else changes)

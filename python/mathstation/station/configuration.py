@@ -11,7 +11,7 @@ import tomli_w
 from pydantic import BaseModel
 
 from mathstation.state import RunError
-from mathstation.state.settings import Settings
+from mathstation.state.settings import Settings, in_full
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def read(path: Path) -> dict[str, Any]:
     research = given.get("research")
     if isinstance(research, dict) and isinstance(research.get("resources"), list):
         research["resources"] = [str(path.parent / str(name)) for name in research["resources"]]
-    return given
+    return in_full(given)
 
 
 def written(settings: Settings) -> str:

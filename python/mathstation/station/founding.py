@@ -69,8 +69,10 @@ def found(db: Database, settings: Settings, task: Task, resources: dict[str, byt
             file = task.file
             about = {"file_name": file.file_name, "description": file.description}
             db.set("problem_file", {**about, "sha256": db.store(file.source)})
-            # A copy for `verify --problem`. The run itself reads only the database's.
-            (db.directory / f"problem-{file.sha256[:16]}.py").write_bytes(file.source)
+            # A copy for `verify --problem`, under the name that may give the problem its own.
+            # The run itself reads only the database's.
+            (folder := db.directory / f"problem-{file.sha256[:16]}").mkdir(exist_ok=True)
+            (folder / file.file_name).write_bytes(file.source)
         for name, content in resources.items():
             if cause := storage.write(db, "task", name, content, settings.research):
                 raise RunError(f"the resource {name} cannot be kept: {cause}")

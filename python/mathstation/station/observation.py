@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from mathstation.agents import forms
 from mathstation.rooms import ROOMS, offered
 from mathstation.rooms.archive import verified
-from mathstation.state.prose import clipped, quoted
+from mathstation.state.prose import clipped, one_line, quoted
 from mathstation.state.world import Agent, Stage, World
 from mathstation.station import lifecycle
 
@@ -38,7 +38,7 @@ def _standing(world: World, agent: Agent) -> str:
     stage, age = world.stage(agent), f"age {world.age(agent)} of {world.settings.life.lifespan}"
     lines = [f"You are {agent.name}, {age}, {stage.name.lower()}."]
     if agent.role:
-        lines.append(f"Your role: {' '.join(agent.role.split())}")
+        lines.append(f"Your role: {one_line(agent.role)}")
     if agent.note:
         lines.append(f"Your standing note:\n{quoted(agent.note)}")
     if stage >= Stage.MATURE:

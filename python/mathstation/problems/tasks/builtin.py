@@ -40,7 +40,7 @@ class BuiltinTask(Task):
                 {"kind": other, **{name: self.main.parameters[name] for name in shared}}
                 for other, *shared in PROFILES[kind].related
             ]
-        self.related = [_pattern(pattern) for pattern in related]
+        self.related = [_pattern({"kind": kind, **pattern}) for pattern in related]
 
     def _kinds(self) -> list[str]:
         return list(dict.fromkeys([self.main.kind, *(each["kind"] for each in self.related)]))
@@ -92,13 +92,17 @@ class BuiltinTask(Task):
 
     def _check(self, data: bytes) -> Finding | Verdict:
         verdict = verify(data)
-        if not verdict.valid:
+        if not verdict.valid or verdict.kind not in self._kinds():
             return verdict
         kind = str(verdict.kind)
         track, profile = _track(kind, verdict.details), PROFILES[kind]
-        witness = _canonical(read_certificate(data.removeprefix(b"\xef\xbb\xbf"))["witness"])
-        for key in profile.hints:
-            witness.pop(key, None)
+        given = read_certificate(data.removeprefix(b"\xef\xbb\xbf"))["witness"]
+        witness = {
+            key: given[key] if key in profile.texts else _canonical(given[key])
+            for key in sorted(given)
+            if key not in profile.hints and given[key] is not None
+        }
+        witness = profile.plain(witness)
         for key in profile.unordered:
             witness[key] = sorted(map(encode, witness[key]))
         fingerprint = hashlib.sha256(ascii([str(track), witness]).encode()).hexdigest()
@@ -123,7 +127,7 @@ def _require_names(kind: str, given: Mapping[str, Any]) -> None:
 
 def _pattern(given: Mapping[str, Any]) -> dict[str, str]:
     fixed = dict(given)
-    kind = known_kind(str(fixed.pop("kind", "")))
+    kind = known_kind(str(fixed.pop("kind")))
     _require_names(kind, fixed)
     try:
         return {"kind": kind, **{name: _spelling(name, value) for name, value in fixed.items()}}
@@ -146,12 +150,12 @@ def _spelling(name: str, value: Any) -> str:
 
 
 def _canonical(value: Any) -> Any:
-    """A verified witness with each number in lowest terms. A long text of bits stays text."""
+    """A verified witness with each number in lowest terms."""
     if isinstance(value, dict):
         return {key: _canonical(value[key]) for key in sorted(value) if value[key] is not None}
     if isinstance(value, list):
         return [item if type(item) is int else _canonical(item) for item in value]
-    if isinstance(value, str) and not (len(value) > 40 and set(value) <= {"0", "1"}):
+    if isinstance(value, str):
         number = fraction(value)
         small = number.denominator == 1 and number.numerator.bit_length() < 1000
         return number.numerator if small else encode(number).decode()

@@ -1,8 +1,9 @@
-"""Runs a user's checker. This is the sandbox's side: nothing else ever executes that file."""
+"""Runs a user's checker. This is the sandbox's side: the Station's process never executes it."""
 
 from __future__ import annotations
 
 import hashlib
+import inspect
 import json
 import re
 import runpy
@@ -17,6 +18,7 @@ from mathstation._core import FORMAT
 
 # The exponent is short, since Fraction would work out 10^999999999.
 _NUMBER = re.compile(r"-?\d+(/[1-9]\d*|(\.\d+)?([eE][-+]?\d{1,4})?)")
+_LONGEST_PARAMETER = 200
 
 
 class Refusal(Exception):
@@ -58,6 +60,20 @@ def _exact(value: object, what: str) -> Fraction:
     return Fraction(int(value.numerator), int(value.denominator))
 
 
+def is_parameter(value: object) -> bool:
+    """A parameter is part of a result's statement, so it must be short and one line."""
+    if type(value) not in (int, str):
+        return False
+    return len(text := str(value)) <= _LONGEST_PARAMETER and text.isprintable()
+
+
+def _plain(value: Any) -> Any:
+    """JSON for what `canonical` returns. `str` would keep a set's order, and shorten an array."""
+    if isinstance(value, set | frozenset):
+        return sorted(json.dumps(item, sort_keys=True, default=_plain) for item in value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
 class Checker:
     def __init__(self, path: str) -> None:
         self.names = runpy.run_path(path)
@@ -70,10 +86,25 @@ class Checker:
         if not (self.names.get("__doc__") or "").strip():
             _malformed("it must open with a docstring that states the problem")
         plain = isinstance(self.defaults, dict) and {"kind", "value"}.isdisjoint(self.defaults)
-        if not plain or any(type(value) not in (int, str) for value in self.defaults.values()):
-            _malformed('PARAMETERS must map names, but not "kind" or "value", to ints or texts')
+        if not plain or not all(map(is_parameter, self.defaults.values())):
+            _malformed(
+                'PARAMETERS must map names, but not "kind" or "value", to short ints or texts'
+            )
         if not set(self.names.get("RELATED", ())) <= set(self.defaults):
             _malformed("RELATED must be a list of names from PARAMETERS")
+        self._require_signature("check", "witness")
+        self._require_signature("baseline")
+        self._require_signature("search", "rng", "start")
+
+    def _require_signature(self, name: str, *first: str) -> None:
+        """Otherwise every call would fail, and a run would spend its budget on nothing."""
+        if (function := self.names.get(name)) is None:
+            return
+        try:
+            inspect.signature(function).bind(*first, **self.defaults)
+        except TypeError as error:
+            wanted = ", ".join([*first, *self.defaults])
+            _malformed(f"{name} must be a function of ({wanted}), given PARAMETERS: {error}")
 
     def description(self) -> dict[str, Any]:
         return {
@@ -110,6 +141,8 @@ class Checker:
             _malformed(
                 f"the claim must look like {json.dumps(self.defaults)}, with or without value"
             )
+        if not all(map(is_parameter, parameters.values())):
+            _malformed(f"a parameter must be one line of at most {_LONGEST_PARAMETER} characters")
         value = self.value(certificate["witness"], parameters)
         if claimed is not None and (value < claimed if self.goal == "max" else value > claimed):
             raise Refusal("invalid", f"the witness has the value {value}, not {claimed}")
@@ -124,7 +157,7 @@ class Checker:
     def _fingerprint(self, witness: Any, parameters: Mapping[str, Any]) -> str:
         if canonical := self.names.get("canonical"):
             witness = canonical(witness)
-        text = json.dumps([parameters, witness], sort_keys=True, default=str)
+        text = json.dumps([parameters, witness], sort_keys=True, default=_plain)
         return hashlib.sha256(text.encode()).hexdigest()
 
 

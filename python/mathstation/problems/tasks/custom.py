@@ -14,6 +14,7 @@ from string import Template
 from typing import Any, Self
 
 from mathstation.problems import ProblemError
+from mathstation.problems.tasks.checking import is_parameter
 from mathstation.problems.tasks.task import Finding, Task, Track, exact, spelled
 from mathstation.runtime import sandbox
 from mathstation.verifiers import Verdict
@@ -141,6 +142,8 @@ class CustomTask(Task):
                 values[name] = type(defaults[name])(str(value))
             except ValueError:
                 raise ProblemError(f"{name} must be an integer, not {value!r}") from None
+            if not is_parameter(values[name]):
+                raise ProblemError(f"{name} must be one line of at most 200 characters")
         return values
 
     def statement(self) -> str:

@@ -11,6 +11,8 @@ from pydantic import Field
 
 from mathstation.problems.finding import Parameters
 
+Witness = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -25,6 +27,10 @@ class Profile:
     """The keys of the witness whose order means nothing."""
     hints: Sequence[str] = ()
     """The keys of the witness that only help the verifier."""
+    texts: Sequence[str] = ()
+    """The keys of the witness that hold no number."""
+    plain: Callable[[Witness], Witness] = dict
+    """Takes out other freedoms of spelling. The numbers are in lowest terms already."""
     parameters: type[Parameters] | None = None
     """Validates a track, where the finder's parameters allow fewer than the problem has."""
 
@@ -37,15 +43,37 @@ def _steps(*counts: int) -> list[dict[str, int]]:
     return [{"steps": count} for count in counts]
 
 
+def _plain_kissing(witness: Witness) -> Witness:
+    """Drops what is the default: a surd times zero, an unused root, and weights of 1."""
+    vectors = [
+        [x[0] if isinstance(x, list) and x[1] == 0 else x for x in vector]
+        for vector in witness["vectors"]
+    ]
+    plain = {"vectors": vectors}
+    if any(isinstance(x, list) for vector in vectors for x in vector):
+        plain["sqrt"] = witness["sqrt"]
+    if any(weight != 1 for weight in witness.get("weights", ())):
+        plain["weights"] = witness["weights"]
+    return plain
+
+
+def _sorted_rows(key: str) -> Callable[[Witness], Witness]:
+    return lambda witness: {**witness, key: [sorted(row, key=repr) for row in witness[key]]}
+
+
 PROFILES = {
     "kissing": Profile(
         lambda dimension: 2 * int(dimension),  # The coordinate axes.
         [("kissing-shell", "dimension")],
         [{}, {"method": "extension"}, {"method": "numerical"}, {"method": "shell"}],
         unordered=["vectors"],
+        plain=_plain_kissing,
     ),
     "kissing-shell": Profile(
-        lambda dimension: 2 * int(dimension), [("kissing", "dimension")], unordered=["blocks"]
+        lambda dimension: 2 * int(dimension),
+        [("kissing", "dimension")],
+        unordered=["blocks"],
+        plain=_sorted_rows("blocks"),
     ),
     "kakeya": Profile(
         lambda prime, dimension: int(prime) ** int(dimension),  # The whole space.
@@ -76,9 +104,15 @@ PROFILES = {
         examples={"n": [5, 6, 8, 12, 16, 24, 32, 64]},
     ),
     "book-ramsey": Profile(
-        None, [("book-ramsey",)], examples={"n": range(3, 200)}, parameters=_AnyBook
+        lambda n: 3,  # One edge, for n = 1.
+        [("book-ramsey",)],
+        examples={"n": range(3, 200)},
+        texts=["adjacency"],
+        parameters=_AnyBook,
     ),
-    "jacobian": Profile(None, settings=[{}, {"roots": "1,2,3"}], hints=["points"]),
+    "jacobian": Profile(
+        None, settings=[{}, {"roots": "1,2,3"}], hints=["points"], plain=_sorted_rows("polynomials")
+    ),
     "hardy-littlewood": Profile(
         lambda alpha: 1 + Fraction(alpha),  # One atom.
         [("hardy-littlewood",)],

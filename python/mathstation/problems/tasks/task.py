@@ -90,16 +90,18 @@ class Task(ABC):
     def draw_side_track(self, rng: Random) -> Track | None: ...
 
     @abstractmethod
-    def _check(self, data: bytes) -> Finding | Verdict: ...
+    def _check(self, data: bytes) -> Finding | Verdict:
+        """A valid verdict stands for a kind that no track has."""
 
     def examine(self, data: bytes) -> Finding | str:
         """Verifies these bytes now. Returns what they prove, or why they count for nothing here."""
         found = self._check(data)
-        if not isinstance(found, Finding):
+        if isinstance(found, Finding) and self.covers(found.track):
+            return found
+        if isinstance(found, Verdict) and not found.valid:
             return str(found)
-        if not self.covers(found.track):
-            return f"valid, but for {found.track}, which is not a track of this problem"
-        return found
+        foreign = found.track if isinstance(found, Finding) else found.kind
+        return f"valid, but for {foreign}, which is not a track of this problem"
 
     def covers(self, track: Track) -> bool:
         fields = {name: spelled(value) for name, value in track.parameters.items()}

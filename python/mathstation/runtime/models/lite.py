@@ -177,12 +177,12 @@ class LiteModel:
     def _key(self) -> str | None:
         """None leaves litellm to find the provider's usual variable."""
         if variable := self._settings.api_key_env:
-            if not os.environ.get(variable):
+            if not (key := os.environ.get(variable, "").strip()):
                 raise ModelUnavailable(f"{self.name} needs a key in ${variable}, which is not set")
-            return os.environ[variable]
+            return key
         if self._settings.api_base:
             usual = f"{self._route.partition('/')[0].upper()}_API_KEY"
-            return os.environ.get(usual) or "none"
+            return os.environ.get(usual, "").strip() or "none"
         needs = _litellm().validate_environment(self._route)
         if not needs["keys_in_environment"] and needs["missing_keys"]:
             missing = " or ".join(f"${name}" for name in needs["missing_keys"])
