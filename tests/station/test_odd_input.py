@@ -1,6 +1,7 @@
 """A reply or a file is replayed on every resume, so one that raised would stop its run for good."""
 
 import json
+from fractions import Fraction
 
 import pytest
 
@@ -243,3 +244,9 @@ def test_a_key_from_a_windows_file_works_and_the_resume_command_can_be_pasted(
         paused = run("run", file, "--api-base", server.url, "--dir", tmp_path / "my run")
     assert server.requests[0]["authorization"] == "Bearer hunter22-hunter22"
     assert f"resume '{tmp_path}/my run'" in paused.stderr
+
+
+def test_a_cell_with_a_fraction_can_be_run_again(tmp_path):
+    settings = {"directory": tmp_path, "related": [{"alpha": Fraction(1, 3)}]}
+    Station("hardy-littlewood", {"alpha": 0}, **settings).run(1)
+    assert Station("hardy-littlewood", {"alpha": 0}, **settings).status().tick == 1

@@ -99,7 +99,9 @@ class Station:
     def _change(self, changes: Mapping[str, Any]) -> None:
         old, new = self.settings, self.settings.changed(changes)
         fixed = [*_FIXED, "problem", "parameters", "related"]
-        differences = [name for name in fixed if getattr(old, name) != getattr(new, name)]
+        # As they are stored, where a Fraction is text.
+        before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
+        differences = [name for name in fixed if before[name] != after[name]]
         if [model.name for model in old.models] != [model.name for model in new.models]:
             differences.append("models")
         names = [[Path(path).name for path in each.research.resources] for each in (old, new)]
