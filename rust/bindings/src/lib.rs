@@ -1,6 +1,7 @@
 //! `mathstation._core`: converts arguments and errors between Python and Rust, nothing else.
 
 mod encode;
+mod expressions;
 mod real;
 mod sandbox;
 mod search;
@@ -13,6 +14,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(encode::encode, module)?)?;
     module.add_function(wrap_pyfunction!(sandbox::confine, module)?)?;
+    expressions::register(module)?;
     real::register(module)?;
     search::register(module)?;
     verify::register(module)

@@ -1,0 +1,153 @@
+//! The best forms so far, judged on many rows, and what their residuals say about stopping.
+
+use std::collections::HashMap;
+
+use super::budget::Budget;
+use super::moves::unsnapped;
+use super::noise::{Diagnosis, Examiner};
+use super::pool::front;
+use super::sample::{CAREFUL, Candidate, Sample, distinct};
+use super::statistics::are_finite;
+use super::table::Table;
+use super::{Monitor, Progress, Settings};
+use crate::algebra::Sum;
+use crate::parallel;
+
+const JUDGED_ROWS: usize = 4_096;
+const RUNNERS_UP: usize = 12;
+/// How many evaluations to go on for when the residuals look like noise: a pattern may be too
+/// faint or too fine to show.
+const PATIENCE: u64 = 600_000;
+
+pub struct Leaders<'a> {
+    pub sample: Sample<'a>,
+    pub diagnosis: Diagnosis,
+    /// The best first.
+    pub members: Vec<Candidate>,
+    settings: &'a Settings,
+    monitor: &'a Monitor,
+    examiner: Examiner,
+    has_uncertainties: bool,
+    /// The best variance with which each structure has been offered.
+    offered: HashMap<u64, f64>,
+    improved_at: u64,
+}
+
+impl<'a> Leaders<'a> {
+    pub fn new(
+        table: &'a Table,
+        budget: &'a Budget,
+        settings: &'a Settings,
+        monitor: &'a Monitor,
+        has_uncertainties: bool,
+    ) -> Option<Self> {
+        let sample = Sample::new(table, budget, &table.weights, table.training.min(JUDGED_ROWS));
+        let constant = sample.tidy(Sum::fitted(0.0))?;
+        let examiner = Examiner::new(table);
+        let diagnosis = examiner.examine(table, &constant.form, has_uncertainties);
+        let members = vec![constant];
+        Some(Self {
+            sample,
+            diagnosis,
+            members,
+            settings,
+            monitor,
+            examiner,
+            has_uncertainties,
+            offered: HashMap::new(),
+            improved_at: 0,
+        })
+    }
+
+    pub fn best(&self) -> &Candidate {
+        &self.members[0]
+    }
+
+    /// Whether `candidate`, fitted on other rows, is new or clearly better than when last offered.
+    pub fn is_news(&mut self, candidate: &Candidate) -> bool {
+        let known = self.offered.entry(candidate.form.key()).or_insert(f64::INFINITY);
+        let is_news = candidate.variance < 0.5 * *known;
+        *known = if is_news { candidate.variance } else { *known };
+        is_news
+    }
+
+    fn judge(&self, form: Sum) -> Option<Candidate> {
+        let (sample, table) = (&self.sample, self.sample.table);
+        // What was snapped on a few rows may not hold on many.
+        let first = distinct(
+            [sample.tidy(unsnapped(&form)), sample.tidy(form)].into_iter().flatten().collect(),
+            1,
+        )
+        .pop()?;
+        let is_contender = first.score < self.best().score + 15.0;
+        let candidate =
+            if is_contender { sample.polish(first.form.clone()).unwrap_or(first) } else { first };
+        let is_defined = are_finite(&candidate.form.values(&table.columns, table.target.len()));
+        (is_defined && candidate.form.display().0.complexity() <= self.settings.max_complexity)
+            .then_some(candidate)
+    }
+
+    fn keep(&mut self, candidates: Vec<Candidate>) {
+        let all = distinct(candidates, usize::MAX);
+        let kept = all.iter().take(RUNNERS_UP).chain(front(&all)).cloned().collect();
+        self.members = distinct(kept, usize::MAX);
+    }
+
+    pub fn offer(&mut self, forms: Vec<Sum>) {
+        let before = self.best().score;
+        let judged = parallel::map(self.settings.threads, forms, |form| self.judge(form));
+        self.keep(self.members.iter().cloned().chain(judged.into_iter().flatten()).collect());
+        if self.best().score < before - 1.0 {
+            self.improved_at = self.sample.budget.evaluations();
+            self.reweigh();
+        }
+        let (tree, values) = self.sample.table.restore_signs(&self.best().form).display();
+        self.monitor.report(Progress {
+            tree,
+            values,
+            evaluations: self.sample.budget.evaluations(),
+        });
+    }
+
+    /// Weighs the rows by the noise that the best form shows, and judges every member again.
+    fn reweigh(&mut self) {
+        let (table, budget) = (self.sample.table, self.sample.budget);
+        for _ in 0..3 {
+            self.diagnosis =
+                self.examiner.examine(table, &self.best().form, self.has_uncertainties);
+            let sample = Sample::new(table, budget, &self.diagnosis.weights, self.sample.rows());
+            let changes =
+                sample.weights.iter().zip(&self.sample.weights).map(|(new, old)| (new / old).ln());
+            if super::statistics::root_mean_square(changes) < 0.1 {
+                return;
+            }
+            let refit = |(rank, member): (usize, &Candidate)| match rank {
+                0 => sample.polish(member.form.clone()),
+                _ => sample.fit(member.form.clone(), CAREFUL),
+            };
+            let members = parallel::map(
+                self.settings.threads,
+                self.members.iter().enumerate().collect(),
+                refit,
+            );
+            if members[0].is_none() || budget.is_late() {
+                return;
+            }
+            self.sample = sample;
+            self.keep(members.into_iter().flatten().collect());
+        }
+    }
+
+    /// Whether nothing is left to explain, and a simpler explanation has been looked for long enough.
+    pub fn is_settled(&self) -> bool {
+        let idle = self.sample.budget.evaluations() - self.improved_at;
+        let fitted = self.best().form.fitted_count() as u64;
+        if self.diagnosis.is_exact {
+            // Enough constants fit anything smooth to within rounding.
+            return fitted <= 1 || idle >= 2_000 * fitted.pow(3);
+        }
+        let patience = PATIENCE * self.sample.rows().min(400) as u64 / 400;
+        let patience = patience.max(PATIENCE / 10) * (fitted.max(1) + 1) / 3;
+        self.diagnosis.pattern == 0.0 && idle >= patience.max(self.improved_at)
+    }
+}

@@ -1,0 +1,164 @@
+//! The search for the formula behind a table, with no model and no list of laws.
+//!
+//! Several methods propose forms; `portfolio` orders them, `leaders` keeps the best, and `answer`
+//! chooses. Jobs run in batches whose results are merged in a fixed order, so a seed and a count of
+//! evaluations give one answer on any number of threads.
+
+mod answer;
+mod budget;
+mod dictionary;
+mod enumeration;
+mod evolution;
+mod factors;
+mod growth;
+mod leaders;
+mod monomials;
+mod moves;
+mod noise;
+mod polynomials;
+mod pool;
+mod portfolio;
+mod precision;
+mod products;
+mod relation;
+mod sample;
+mod screen;
+mod statistics;
+mod sums;
+mod table;
+mod tidy;
+mod units;
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+
+use crate::tree::Expr;
+pub use units::Units;
+
+/// Finite numbers, in columns of one length, with at least one row that is not held out.
+pub struct Data<'a> {
+    pub columns: &'a [&'a [f64]],
+    pub target: &'a [f64],
+    /// Positive numbers that multiply the residuals.
+    pub weights: &'a [f64],
+    /// Whether the weights are the reciprocals of standard deviations.
+    pub has_uncertainties: bool,
+    /// The rows to hold out, in place of a random fifth.
+    pub held_out: Option<&'a [bool]>,
+    pub units: Option<&'a Units>,
+}
+
+pub struct Settings {
+    pub time_limit: Option<Duration>,
+    pub max_evaluations: Option<u64>,
+    pub max_complexity: usize,
+    pub seed: u64,
+    pub threads: usize,
+}
+
+/// The best formula so far, with the values of its parameters.
+pub struct Progress {
+    pub tree: Expr,
+    pub values: Vec<f64>,
+    pub evaluations: u64,
+}
+
+/// How another thread watches a search, and ends it.
+#[derive(Default)]
+pub struct Monitor {
+    interrupted: AtomicBool,
+    progress: Mutex<Option<Progress>>,
+}
+
+impl Monitor {
+    /// The search returns its best so far.
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// The latest report, if there has been one since the last call.
+    pub fn take(&self) -> Option<Progress> {
+        self.progress.lock().ok()?.take()
+    }
+
+    fn report(&self, progress: Progress) {
+        if let Ok(mut latest) = self.progress.lock() {
+            *latest = Some(progress);
+        }
+    }
+}
+
+pub struct Constant {
+    pub value: f64,
+    pub error: f64,
+}
+
+pub struct Law {
+    pub tree: Expr,
+    /// The fitted numbers of the tree.
+    pub constants: Vec<Constant>,
+    /// In nats; only differences within one search mean anything.
+    pub description_length: f64,
+    /// The root mean square error on the held-out rows, or by leaving out one row at a time.
+    pub held_out_error: f64,
+    pub constants_with_units: Option<usize>,
+}
+
+/// What the chosen law leaves unexplained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Residuals {
+    Rounding,
+    Noise,
+    Pattern,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Settled,
+    Time,
+    Evaluations,
+    Interrupted,
+}
+
+pub struct Outcome {
+    /// From the simplest law to the most accurate.
+    pub front: Vec<Law>,
+    pub chosen: usize,
+    pub residuals: Residuals,
+    pub stop: Stop,
+    pub evaluations: u64,
+}
+
+/// Returns `None` only if the numbers are too large to square.
+pub fn search(data: &Data, settings: &Settings, monitor: &Monitor) -> Option<Outcome> {
+    // The last fit, on every row, comes out of the time allowed.
+    let reserve = Duration::from_secs_f64(0.1 + 4e-7 * data.target.len() as f64);
+    let deadline = settings
+        .time_limit
+        .and_then(|limit| Instant::now().checked_add(limit.saturating_sub(reserve).max(limit / 2)));
+    let budget = budget::Budget::new(deadline, settings.max_evaluations, &monitor.interrupted);
+    let mut rng = SmallRng::seed_from_u64(settings.seed);
+    let table = table::Table::new(data, &mut rng);
+    let leaders =
+        leaders::Leaders::new(&table, &budget, settings, monitor, data.has_uncertainties)?;
+    let mut portfolio = portfolio::Portfolio { leaders, rng, threads: settings.threads };
+    portfolio.run();
+    let leaders = portfolio.leaders;
+    let stop = match () {
+        () if budget.is_interrupted() => Stop::Interrupted,
+        () if leaders.is_settled() || !budget.is_spent() => Stop::Settled,
+        () if budget.is_late() => Stop::Time,
+        () => Stop::Evaluations,
+    };
+    let (front, chosen) = answer::choose(&leaders, data, settings.threads)?;
+    let residuals = match &leaders.diagnosis {
+        diagnosis if diagnosis.is_exact => Residuals::Rounding,
+        diagnosis if diagnosis.pattern > 0.0 => Residuals::Pattern,
+        _ => Residuals::Noise,
+    };
+    Some(Outcome { front, chosen, residuals, stop, evaluations: budget.evaluations() })
+}

@@ -1,0 +1,330 @@
+//! Multiplicative relations: a product of powers of the variables, the target among them, and of
+//! up to two functions of monomials, that is constant.
+//!
+//! In logarithms the relation is linear. Each factor's logarithm is projected off those of the
+//! variables, on a few rows. A projection that vanishes is a law with one factor, and two that are
+//! parallel are a law with two, so a million factors are paired by sorting.
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::monomials::{Monomial, simplest};
+use super::relation::{Relations, sparse_null_vector};
+use super::screen::Basis;
+use super::statistics::{are_finite, mean, median_size};
+use crate::algebra::{Base, Factor, Number, Range, Sum, Term};
+use crate::kernels::{dot, vectorised};
+use crate::parallel;
+use crate::tree::Function;
+
+/// Functions of a monomial `u`. The first `RECIPROCAL` give nothing new for 1/u.
+pub const SHAPES: [&str; 33] = [
+    "1 + u",
+    "1 - u",
+    "1 + 2*u",
+    "1 - 2*u",
+    "1 + u/2",
+    "1 - u/2",
+    "log(u)",
+    "1 + 3*u",
+    "1 - 3*u",
+    "1 + u/3",
+    "1 - u/3",
+    "1 + 4*u",
+    "1 - 4*u",
+    "1 + u/4",
+    "1 - u/4",
+    "exp(u)",
+    "sin(u)",
+    "cos(u)",
+    "sin(u/2)",
+    "exp(u) - 1",
+    "exp(u) + 1",
+    "tanh(u)",
+    "log(1 + u)",
+    "cosh(u)",
+    "log(1 - u)",
+    "cos(u/2)",
+    "sin(2*u)",
+    "sin(2*pi*u)",
+    "cos(2*pi*u)",
+    "sin(pi*u)",
+    "exp(u/(2*pi)) - 1",
+    "exp(2*pi*u) - 1",
+    "log(1 + u/(2*pi))",
+];
+const RECIPROCAL: usize = 15;
+/// The shapes tried when a compound joins the variables.
+const COMMON: [usize; 10] = [0, 1, 2, 3, 4, 5, 15, 16, 17, 18];
+const DIRECTIONS: usize = 6;
+const CHUNK: usize = 128;
+
+/// The logarithm of the magnitude of a term.
+pub fn logarithm(term: &Term) -> Sum {
+    match &term.factors[..] {
+        [Factor { base: Base::Call(Function::Exp, inner), .. }] => inner.clone(),
+        _ => term.clone().sum().call(Function::Abs).call(Function::Log),
+    }
+}
+
+/// A shape in the first column.
+pub fn generic(shape: &str) -> Term {
+    Sum::template(shape, &[Base::Column(0, Range::Any).term().sum()]).term()
+}
+
+#[derive(Clone, Copy)]
+struct Signature {
+    direction: [f32; DIRECTIONS],
+    /// The length of the projection, relative to the spread of the logarithm.
+    length: f32,
+    monomial: u32,
+    shape: u8,
+}
+
+struct Scan<'a> {
+    relations: &'a Relations<'a>,
+    variables: Vec<Term>,
+    /// The variables, and other factors that may have any exponent.
+    known: Vec<Term>,
+    logarithms: Vec<Vec<f64>>,
+    monomials: Vec<Monomial>,
+}
+
+impl<'a> Scan<'a> {
+    fn new(
+        relations: &'a Relations,
+        compound: Option<&Term>,
+        bystanders: &[Term],
+        most: usize,
+    ) -> Option<Self> {
+        let variables: Vec<_> =
+            relations.inputs.iter().chain(compound).cloned().chain([relations.target()]).collect();
+        let known = [&variables, bystanders].concat();
+        let rows = relations.rows().min(2 * known.len() + 64);
+        let logarithms: Vec<_> =
+            known.iter().map(|term| logarithm(term).values(&relations.columns, rows)).collect();
+        let is_usable =
+            rows > known.len() + 2 && logarithms.iter().all(|column| are_finite(column));
+        is_usable.then(|| Self {
+            relations,
+            monomials: simplest(variables.len(), most),
+            variables,
+            known,
+            logarithms,
+        })
+    }
+
+    /// Random directions in which no known logarithm varies.
+    fn directions(&self) -> Option<Vec<Vec<f64>>> {
+        let rows =
+            (self.known.len() + 1 + DIRECTIONS).next_multiple_of(16).min(self.logarithms[0].len());
+        let mut basis = Basis::default();
+        basis.push(vec![1.0; rows]);
+        self.logarithms.iter().for_each(|column| basis.push(column[..rows].to_vec()));
+        let (spanned, mut rng) = (basis.0.len(), SmallRng::seed_from_u64(0));
+        for _ in 0..DIRECTIONS {
+            basis.push((0..rows).map(|_| rng.random_range(-1.0..1.0)).collect());
+        }
+        Some(basis.0.split_off(spanned)).filter(|directions| directions.len() == DIRECTIONS)
+    }
+
+    fn signatures(
+        &self,
+        shapes: &[usize],
+        directions: &[Vec<f64>],
+        threads: usize,
+    ) -> Vec<Signature> {
+        let rows = directions[0].len();
+        let values: Vec<_> =
+            self.variables.iter().map(|term| self.relations.values(term, rows)).collect();
+        let trees: Vec<_> =
+            shapes.iter().map(|shape| logarithm(&generic(SHAPES[*shape])).lower().0).collect();
+        let ones = vec![1.0; rows];
+        let sign = |(chunk, monomials): (usize, &[Monomial])| {
+            let mut signatures = Vec::new();
+            // A factor is no use where it is indistinguishable from a power or a constant.
+            let mut lists = [(Vec::new(), Vec::new()), (Vec::new(), Vec::new())];
+            for (place, monomial) in
+                monomials.iter().enumerate().take_while(|_| !self.relations.budget.is_late())
+            {
+                let mut own = Vec::with_capacity(rows);
+                monomial.append_values(&values, rows, &mut own);
+                let (least, most) = own
+                    .iter()
+                    .fold((f64::INFINITY, 0.0), |(a, b), x| (x.abs().min(a), x.abs().max(b)));
+                let is_plain = monomial.0.iter().all(|(_, exponent)| exponent.abs() <= 2);
+                for ((places, arguments), wanted) in lists
+                    .iter_mut()
+                    .zip([monomial.is_upright() && least < 300.0, is_plain && least < 30.0])
+                {
+                    if wanted && most > 3e-3 {
+                        places.push((chunk * CHUNK + place) as u32);
+                        arguments.extend_from_slice(&own);
+                    }
+                }
+            }
+            for (&shape, tree) in shapes.iter().zip(&trees) {
+                let (places, arguments) = &lists[usize::from(shape >= RECIPROCAL)];
+                let logarithms = tree.values(&[arguments], &[], arguments.len());
+                vectorised!(for (&monomial, column) in
+                    places.iter().zip(logarithms.chunks_exact(rows))
+                {
+                    let mut projection = [0.0; DIRECTIONS];
+                    for (projection, direction) in projection.iter_mut().zip(directions) {
+                        *projection = dot(direction, column);
+                    }
+                    let length = projection.iter().map(|x| x * x).sum::<f64>().sqrt();
+                    let spread =
+                        (dot(column, column) - dot(column, &ones).powi(2) / rows as f64).sqrt();
+                    if length.is_finite() && spread > 1e-3 {
+                        let scale = length.max(f64::MIN_POSITIVE).recip().copysign(projection[0]);
+                        let direction = projection.map(|x| (x * scale) as f32);
+                        signatures.push(Signature {
+                            direction,
+                            length: (length / spread) as f32,
+                            monomial,
+                            shape: shape as u8,
+                        });
+                    }
+                });
+            }
+            signatures
+        };
+        let signatures =
+            parallel::map(threads, self.monomials.chunks(CHUNK).enumerate().collect(), sign)
+                .concat();
+        self.relations.budget.spend(signatures.len() / 20, rows);
+        signatures
+    }
+
+    fn factor(&self, signature: &Signature) -> Term {
+        let monomial = self.monomials[signature.monomial as usize].term(&self.variables);
+        let factor = Sum::template(SHAPES[usize::from(signature.shape)], &[monomial.sum()]).term();
+        Term::of(factor.factors)
+    }
+
+    /// The formula, if `factors` and the known ones satisfy a relation on more rows.
+    fn confirm(&self, factors: Vec<Term>) -> Option<Sum> {
+        let (relations, rows) = (self.relations, self.logarithms[0].len());
+        let mut columns = self.logarithms.clone();
+        columns.extend(factors.iter().map(|term| logarithm(term).values(&relations.columns, rows)));
+        if !columns.iter().all(|column| are_finite(column)) || relations.budget.is_late() {
+            return None;
+        }
+        for column in &mut columns {
+            let centre = mean(column.iter().copied());
+            column.iter_mut().for_each(|x| *x -= centre);
+        }
+        relations.budget.spend(1 + columns.len() * columns.len() / 40, rows);
+        let null = sparse_null_vector(columns, 300.0 * relations.noise)?;
+        let terms: Vec<_> = self.known.iter().chain(&factors).collect();
+        let is_exponential = |place: usize| matches!(&terms[place].factors[..], [only] if matches!(only.base, Base::Call(Function::Exp, _)));
+        let powers =
+            || null.iter().filter(|(place, _)| !is_exponential(*place)).map(|(_, power)| *power);
+        let least = powers().map(f64::abs).fold(f64::INFINITY, f64::min);
+        let slack = (3e3 * relations.noise).clamp(2e-3, 0.03);
+        let makes_integers = |scale: &f64| {
+            powers().all(|power| {
+                (power * scale - (power * scale).round()).abs() < slack
+                    && (power * scale).abs() < 25.0
+            })
+        };
+        let scale = (1..=6).map(|multiple| f64::from(multiple) / least).find(makes_integers)?;
+        let raise = |&(place, power): &(usize, f64)| {
+            let exponent = if is_exponential(place) {
+                relations.number(power * scale)
+            } else {
+                Number::exact((power * scale).round())
+            };
+            terms[place].clone().raised(exponent)
+        };
+        let product = null.iter().map(raise).reduce(|a, b| a * b)?.sum().normal();
+        let values = product.values(&relations.columns, rows);
+        let constant = relations.number(median_size(values.iter().copied()).copysign(values[0]));
+        relations.explicit(product - Term::constant(constant).sum())
+    }
+
+    fn run(&self, shapes: &[usize], threads: usize) -> Vec<Sum> {
+        if let Some(plain) = self.confirm(Vec::new()) {
+            return vec![plain];
+        }
+        let Some(directions) = self.directions() else { return Vec::new() };
+        let tolerance = (3e3 * self.relations.noise).min(0.02) as f32;
+        let (mut singles, others): (Vec<_>, Vec<_>) = self
+            .signatures(shapes, &directions, threads)
+            .into_iter()
+            .partition(|signature| signature.length < 0.1 * tolerance);
+        singles.sort_by(|a, b| a.length.total_cmp(&b.length));
+        let singles = singles.iter().take(40).map(|single| vec![*single]);
+        let pairs = parallel_pairs(others, tolerance).into_iter().take(60).map(Vec::from);
+        let confirm = |factors: Vec<Signature>| {
+            self.confirm(factors.iter().map(|signature| self.factor(signature)).collect())
+        };
+        singles.chain(pairs).filter_map(confirm).take(3).collect()
+    }
+}
+
+/// The pairs whose directions differ by less than `tolerance`, the closest first.
+fn parallel_pairs(signatures: Vec<Signature>, tolerance: f32) -> Vec<[Signature; 2]> {
+    // Strips of the first coordinate, each sorted by the second. A true pair rarely straddles two.
+    let key = |signature: &Signature| {
+        let strip = (signature.direction[0] / (8.0 * tolerance)) as u32;
+        (strip << 20) | (((signature.direction[1] + 1.0) * 500_000.0) as u32)
+    };
+    let mut order: Vec<_> =
+        signatures.iter().zip(0u32..).map(|(signature, place)| (key(signature), place)).collect();
+    order.sort_unstable();
+    let mut pairs = Vec::new();
+    for (rank, &(key, place)) in order.iter().enumerate() {
+        let first = signatures[place as usize];
+        let near = order[rank + 1..]
+            .iter()
+            .take(24)
+            .take_while(|(other, _)| (other - key) as f32 <= tolerance * 500_000.0);
+        for second in near.map(|(_, place)| signatures[*place as usize]) {
+            let distance = first
+                .direction
+                .iter()
+                .zip(second.direction)
+                .map(|(a, b)| (a - b) * (a - b))
+                .sum::<f32>()
+                .sqrt();
+            if distance < tolerance {
+                // Two functions of one small monomial are parallel whatever the data.
+                pairs.push((
+                    distance + if first.monomial == second.monomial { tolerance } else { 0.0 },
+                    [first, second],
+                ));
+            }
+        }
+    }
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    pairs.into_iter().map(|(_, pair)| pair).collect()
+}
+
+impl Relations<'_> {
+    /// Tries every shape on the `most` simplest monomials.
+    pub fn products(&self, most: usize, threads: usize) -> Vec<Sum> {
+        let shapes: Vec<_> = (0..SHAPES.len()).collect();
+        Scan::new(self, None, &[], most).map_or(Vec::new(), |scan| scan.run(&shapes, threads))
+    }
+
+    /// Allows, beside the two factors, any number of waves in single inputs.
+    pub fn products_with_waves(&self, most: usize, threads: usize) -> Vec<Sum> {
+        let wave = |shape| {
+            self.inputs.iter().map(move |input| Sum::template(shape, &[input.clone().sum()]).term())
+        };
+        let waves: Vec<_> = ["sin(u/2)", "cos(u/2)", "cos(u)"].into_iter().flat_map(wave).collect();
+        let shapes: Vec<_> = (0..SHAPES.len()).collect();
+        Scan::new(self, None, &waves, most).map_or(Vec::new(), |scan| scan.run(&shapes, threads))
+    }
+
+    /// Tries each compound in turn as one more variable.
+    pub fn products_with(&self, compounds: &[Term], most: usize, threads: usize) -> Vec<Sum> {
+        let attempt = |compound| {
+            Scan::new(self, Some(compound), &[], most)
+                .map_or(Vec::new(), |scan| scan.run(&COMMON, 1))
+        };
+        parallel::map(threads, compounds.iter().collect(), attempt).concat()
+    }
+}
