@@ -1,0 +1,35 @@
+"""Symbolic regression: the formula behind a table. Names load on first use."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from srharness.errors import InputError as InputError
+    from srharness.expression import Expression as Expression
+    from srharness.regressor import SymbolicRegressor as SymbolicRegressor
+    from srharness.result import Law as Law
+    from srharness.result import Result as Result
+    from srharness.search import find_law as find_law
+
+_HOMES = {
+    "Expression": "expression",
+    "InputError": "errors",
+    "Law": "result",
+    "Result": "result",
+    "SymbolicRegressor": "regressor",
+    "find_law": "search",
+}
+__all__ = ["Expression", "InputError", "Law", "Result", "SymbolicRegressor", "find_law"]
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

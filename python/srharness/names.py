@@ -1,0 +1,46 @@
+"""A symbol for each column, which our parser and SymPy's both read as a plain variable."""
+
+from __future__ import annotations
+
+import builtins
+import keyword
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Besides SymPy's names, these mean something to one parser or the other.
+_OURS = {"e", "param", "np", "numpy", "math"}
+_PLAINLY_FREE = re.compile(r"[a-df-z]|[xyz]_?\d+")
+
+
+def _is_taken(name: str) -> bool:
+    if _PLAINLY_FREE.fullmatch(name):
+        return False
+    import sympy
+
+    return any(name in names for names in (_OURS, keyword.kwlist, vars(builtins), sympy.__all__))
+
+
+def _symbol(name: str) -> str:
+    """`Temp (°C)` gives `Temp`, and `lambda` gives `lambda_`."""
+    plain = unicodedata.normalize("NFKC", re.sub(r"(?<=\S)\s*(\s\(.*\)|\[.*\])$", "", name.strip()))
+    kept = "".join(c if c.isalpha() or c in "0123456789_" else " " for c in plain)
+    symbol = "_".join(kept.split())
+    if not symbol.isidentifier():
+        symbol = "x" + re.sub(r"\W", "", symbol, flags=re.ASCII)
+    return symbol + "_" if _is_taken(symbol) else symbol
+
+
+def symbols_for(names: Sequence[str]) -> list[str]:
+    """Distinct symbols. A name that is safe is always kept."""
+    wanted = [_symbol(name) for name in names]
+    used = {name for name, symbol in zip(names, wanted, strict=True) if name == symbol}
+    symbols = []
+    for name, symbol in zip(names, wanted, strict=True):
+        stem, count = symbol.rstrip("_"), 1
+        while name != symbol and symbol in used:
+            count += 1
+            symbol = f"{stem}_{count}"
+        used.add(symbol)
+        symbols.append(symbol)
+    return symbols

@@ -1,0 +1,196 @@
+"""Finds the law behind some columns, or fits the user's own."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import os
+import re
+import time
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mathstation import _core
+from srharness.arrays import Columns, positive_vector
+from srharness.dataset import Dataset
+from srharness.errors import InputError
+from srharness.expression import Expression
+from srharness.result import Constant, Law, Result, Status, finite_or_none
+from srharness.units import Unit, exponents
+
+TIME_LIMIT = 30.0
+MAX_COMPLEXITY = 60
+_RESTARTS = 300
+_FEWEST_ROWS = 4
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _check_limits(time_limit: object, seed: object, **counts: object) -> None:
+    if time_limit is not None and not (isinstance(time_limit, Real) and 0 < time_limit < math.inf):
+        raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
+    if time_limit is None and counts["max_evaluations"] is None:
+        raise InputError("a search needs a time_limit or max_evaluations")
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**64):
+        raise InputError(f"the seed must be an integer from 0 to 2**64 - 1, not {seed!r}")
+    for name, count in counts.items():
+        if count is not None and not (isinstance(count, Integral) and 0 < int(count) < 2**63):
+            raise InputError(f"{name} must be a positive integer, not {count!r}")
+
+
+def _unit_vectors(data: Dataset, units: Mapping[str, Unit]) -> list[list[float]]:
+    names = [*data.symbols.values(), data.target_name]
+    if missing := [name for name in names if name not in units]:
+        raise InputError(f"no unit is given for {missing[0]!r}; a pure number has the unit 1")
+    return exponents([units[name] for name in names])
+
+
+def _status(law: Law, residuals: str, rows: int) -> Status:
+    if residuals == "rounding":
+        return "exact"
+    if not law.expression.variables:
+        return "none"
+    spare = max(rows - len(law.constants), 1)
+    exceeds_uncertainties = (law.reduced_chi2 or 0) > 1.5 + 5 * math.sqrt(2 / spare)
+    return "approximate" if residuals == "pattern" or exceeds_uncertainties else "noise"
+
+
+def find_law(
+    columns: Columns,
+    target: ArrayLike,
+    *,
+    target_name: str = "y",
+    time_limit: float | None = TIME_LIMIT,
+    max_evaluations: int | None = None,
+    max_complexity: int = MAX_COMPLEXITY,
+    seed: int = 0,
+    threads: int | None = None,
+    weights: ArrayLike | None = None,
+    uncertainties: ArrayLike | None = None,
+    held_out: ArrayLike | None = None,
+    units: Mapping[str, Unit] | None = None,
+    progress: Callable[[str, int], object] | None = None,
+) -> Result:
+    """Searches for a formula in `columns` that gives `target`. Ctrl-C returns the best so far.
+
+    `weights` multiply the squared residuals; `uncertainties` are standard deviations of the target.
+    `held_out` marks the rows to judge by, in place of a random fifth. `units` has an entry for each
+    column and for `target_name`. `progress` gets the best formula and the count of evaluations.
+    """
+    started = time.monotonic()
+    _check_limits(
+        time_limit,
+        seed,
+        max_evaluations=max_evaluations,
+        max_complexity=max_complexity,
+        threads=threads,
+    )
+    data = Dataset(columns, target, target_name, uncertainties, held_out)
+    scales = np.ones(data.rows) if data.uncertainties is None else 1 / data.uncertainties
+    if weights is not None:
+        scales *= np.sqrt(positive_vector(weights, "the weights", data.rows))
+    vectors = None if units is None else _unit_vectors(data, units)
+    notes = data.idle_columns()
+    if data.rows < _FEWEST_ROWS:
+        notes.append(f"fewer than {_FEWEST_ROWS} rows cannot tell one law from another")
+    if time_limit is not None:
+        time_limit = max(time_limit - (time.monotonic() - started), time_limit / 2)
+    found = _core.search_formula(
+        list(data.columns),
+        list(data.columns.values()),
+        data.target,
+        scales,
+        has_uncertainties=uncertainties is not None,
+        held_out=data.held_out,
+        units=vectors,
+        time_limit=time_limit,
+        max_evaluations=max_evaluations,
+        max_complexity=max_complexity,
+        seed=seed,
+        threads=threads or available_cores(),
+        progress=progress,
+    )
+    shortest = found["front"][found["chosen"]]["description_length"]
+    front = [
+        data.law(
+            law["formula"],
+            [Constant(value, finite_or_none(error)) for value, error in law["constants"]],
+            held_out_rmse=finite_or_none(law["held_out_rmse"]),
+            description_length=finite_or_none((law["description_length"] - shortest) / math.log(2)),
+            constants_with_units=law["constants_with_units"],
+        )
+        for law in found["front"]
+    ]
+    return data.result(
+        front,
+        chosen=found["chosen"],
+        status=_status(front[found["chosen"]], found["residuals"], data.rows),
+        stop=found["stop"],
+        evaluations=found["evaluations"],
+        notes=tuple(notes),
+    )
+
+
+def _with_parameters(text: str, data: Dataset) -> Expression:
+    """`text` in the columns' symbols, with a parameter for every other name."""
+    symbol_of = {name: symbol for symbol, name in data.symbols.items()}
+    symbol_of |= {symbol: symbol for symbol in data.symbols}
+    given = Expression(text, symbol_of)
+    used = {symbol_of.get(name) for name in given.variables}
+    unused = {name.lower(): name for name, symbol in symbol_of.items() if symbol not in used}
+    for name in (name for name in given.variables if name not in symbol_of):
+        if name == data.target_name:
+            raise InputError(f"the formula uses the target, {name!r}: give only its right side")
+        for near in difflib.get_close_matches(name.lower(), unused, 1, 0.75):
+            raise InputError(
+                f"{name!r} is not a column. Did you mean {unused[near]!r}? "
+                f"For a constant of that name, write param('{name}')"
+            )
+
+    def replace(word: re.Match[str]) -> str:
+        if word[0] not in given.variables:
+            return word[0]
+        return symbol_of.get(word[0], f"param('{word[0]}')")
+
+    return Expression(re.sub(r"(?<![\w.'])[^\W\d]\w*(?![\w(='])", replace, str(given)))
+
+
+def fit_formula(
+    text: str,
+    columns: Columns,
+    target: ArrayLike,
+    *,
+    target_name: str = "y",
+    seed: int = 0,
+    uncertainties: ArrayLike | None = None,
+    held_out: ArrayLike | None = None,
+) -> Result:
+    """Fits the user's formula, in which every name that is not a column is a constant."""
+    data = Dataset(columns, target, target_name, uncertainties, held_out)
+    formula = _with_parameters(text, data)
+    sigma = data.uncertainties
+    fit = formula.fit(
+        data.columns, data.target, uncertainties=sigma, restarts=_RESTARTS, seed=seed, rounded=True
+    )
+    held_out_rmse = None
+    if data.held_out is not None:
+        kept = ~data.held_out
+        trained = formula.fit(
+            {symbol: values[kept] for symbol, values in data.columns.items()},
+            data.target[kept],
+            uncertainties=None if sigma is None else sigma[kept],
+            restarts=_RESTARTS,
+            seed=seed,
+        )
+        misses = (data.target - trained.expression.evaluate(data.columns))[data.held_out]
+        held_out_rmse = finite_or_none(np.sqrt(np.mean(misses**2)))
+    constants = [
+        Constant(value, finite_or_none(fit.errors[name]), name) for name, value in fit.values.items()
+    ]
+    law = data.law(str(fit.expression), constants, held_out_rmse=held_out_rmse)
+    return data.result([law], chosen=0, status="given")
