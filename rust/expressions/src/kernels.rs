@@ -190,10 +190,17 @@ pub fn add_scaled(scale: f64, a: &[f64], out: &mut [f64]) {
     }
 }
 
+/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim, which
+/// is compiled without the vector instructions.
+#[inline(always)]
+pub fn dispatch<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}
+
 /// Runs a block with the widest vector instructions that this CPU has.
 macro_rules! vectorised {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::kernels::dispatch(
             #[inline(always)]
             || $body,
         )

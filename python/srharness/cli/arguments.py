@@ -1,0 +1,55 @@
+"""Arguments that several subcommands share."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from pathlib import Path
+
+RESULT_FILE = "result.json"
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
+    return int(text)
+
+
+def positive(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def _seed(text: str) -> int:
+    return 0 if text == "0" else count(text)
+
+
+def add_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx or Parquet")
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook; default: the first")
+    parser.add_argument(
+        "--decimal", choices=".,", metavar="MARK", help="'.' or ',', if the file leaves it in doubt"
+    )
+
+
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--time", type=positive, metavar="SECONDS", help="default: 30")
+    parser.add_argument(
+        "--evaluations",
+        type=count,
+        metavar="N",
+        help="a limit on work, in place of time, that makes a run repeatable",
+    )
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N")
+    parser.add_argument("--threads", type=count, metavar="N", help="default: one per core")
+
+
+def time_limit(options: argparse.Namespace) -> float | None:
+    from srharness.search import TIME_LIMIT
+
+    seconds: float | None = options.time
+    return seconds or (None if options.evaluations else TIME_LIMIT)

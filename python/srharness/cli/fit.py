@@ -1,0 +1,145 @@
+"""`srharness fit`: reads a table, searches, and reports."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from srharness.cli import arguments
+from srharness.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from srharness.tables import Table
+
+_HELD_OUT_SHARE = 0.2
+_PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", metavar="COLUMN", help="the column to explain; default: the last")
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="may be repeated")
+    add("--sigma", metavar="COLUMN", help="the standard deviations of the target")
+    add(
+        "--unit",
+        action="append",
+        default=[],
+        metavar="COLUMN=UNIT",
+        help="such as v=m/s; give one for every column, the target too",
+    )
+    add(
+        "--hold-out",
+        metavar="COLUMN[=VALUE]",
+        help="judge by the rows with this value, or by the column's top fifth",
+    )
+    add("--formula", metavar="TEXT", help="fit this in place of a search, such as 'a*x**b'")
+    add("--max-complexity", type=arguments.count, metavar="NODES", help="default: 60")
+    arguments.add_limits(parser)
+    arguments.add_file(parser)
+    add("--json", action="store_true", help="print the result as one JSON object")
+    add("--dir", type=Path, metavar="DIR", help="save the result here, for predict")
+    add("--plot", type=Path, metavar="OUT.png", help="draw the fit and its residuals")
+
+
+def _ignored(table: Table, given: list[str]) -> set[str]:
+    lists = ([text] if text in table.names else text.split(",") for text in given)
+    return {table.resolve(name) for names in lists for name in names}
+
+
+def _held_out(table: Table, text: str) -> tuple[NDArray[np.bool_], set[str]]:
+    """The rows, and the column if it only labels them."""
+    import numpy as np
+
+    if text in table.names or "=" not in text:
+        values = table.numbers(text)
+        top = values >= np.quantile(values, 1 - _HELD_OUT_SHARE, method="higher")
+        return (values > values.min() if top.all() else top), set()
+    name, _, wanted = text.rpartition("=")
+    try:
+        rows, labels = np.isclose(table.numbers(name), float(wanted), 1e-6, 0), set()
+    except ValueError:
+        rows, labels = np.asarray(table.texts(name)) == wanted.strip(), {table.resolve(name)}
+    if not rows.any():
+        raise InputError(f"no row has {wanted!r} in column {name!r}")
+    return rows, labels
+
+
+def _units(table: Table, given: list[str]) -> dict[str, str] | None:
+    if wrong := [text for text in given if "=" not in text]:
+        raise InputError(f"--unit {wrong[0]}: expected COLUMN=UNIT")
+    pairs = (text.rpartition("=") for text in given)
+    return {table.resolve(name): unit for name, _, unit in pairs} or None
+
+
+def _prepare_outputs(options: argparse.Namespace) -> None:
+    """Fails before the search, so that no result is lost after it."""
+    if options.dir:
+        options.dir.mkdir(parents=True, exist_ok=True)
+    if options.plot and options.plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(f"--plot {options.plot}: the name must end in {', '.join(_PLOT_SUFFIXES)}")
+    if options.plot and not options.plot.parent.is_dir():
+        raise InputError(f"--plot {options.plot}: there is no folder {options.plot.parent}")
+
+
+def run(options: argparse.Namespace) -> int:
+    from srharness import search
+    from srharness.cli.report import Progress, report
+    from srharness.tables import Table
+
+    table = Table(options.file, options.sheet, options.decimal)
+    aside = _ignored(table, options.ignore)
+    held_out = sigma = None
+    if options.hold_out:
+        held_out, labels = _held_out(table, options.hold_out)
+        aside |= labels
+    if options.sigma:
+        sigma = table.numbers(options.sigma)
+        aside.add(table.resolve(options.sigma))
+        if (sigma <= 0).any():
+            raise table.fault(options.sigma, sigma <= 0, "is not a positive uncertainty")
+    names = [name for name in table.names if name not in aside]
+    if len(names) < 2:
+        raise InputError(f"{options.file}: a fit needs a target and an input, but has only {names}")
+    name = table.resolve(options.target) if options.target else names[-1]
+    if name in aside:
+        raise InputError(f"{name!r} cannot be the target and also be set aside")
+    columns = {other: table.numbers(other) for other in names if other != name}
+    target, units = table.numbers(name), _units(table, options.unit)
+    _prepare_outputs(options)
+    common = {"target_name": name, "seed": options.seed, "uncertainties": sigma, "held_out": held_out}
+    if options.formula is not None:
+        result = search.fit_formula(options.formula, columns, target, **common)
+    else:
+        limit = arguments.time_limit(options)
+        with Progress(name, options.started) as progress:
+            result = search.find_law(
+                columns,
+                target,
+                time_limit=limit and max(limit - (time.monotonic() - options.started), limit / 2),
+                max_evaluations=options.evaluations,
+                max_complexity=options.max_complexity or search.MAX_COMPLEXITY,
+                threads=options.threads,
+                units=units,
+                progress=progress,
+                **common,
+            )
+    result = replace(result, notes=(*table.notes, *result.notes))
+    for note in result.notes:
+        print(f"note: {note}", file=sys.stderr)
+    print(result.to_json() if options.json else report(result), flush=True)
+    if options.dir:
+        partial = options.dir / f"{arguments.RESULT_FILE}.partial"
+        partial.write_text(result.to_json() + "\n")
+        partial.replace(options.dir / arguments.RESULT_FILE)
+    if options.plot:
+        from srharness.plot import plot
+
+        plot(result, columns, target, options.plot, sigma)
+    return 0

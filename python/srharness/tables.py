@@ -1,0 +1,113 @@
+"""A file's columns as numbers. A cell that is not one is an error that names its place."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from srharness.arrays import Floats
+from srharness.errors import InputError
+from srharness.table_files import read_cells
+
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_SPACES = " \u00a0\u202f'"
+
+
+def _grouped(mark: str) -> str:
+    """A number whose thousands are set off by one of the characters in `mark`."""
+    return rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([^\d{mark}]\d*)?$"
+
+
+def _matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+class Table:
+    """`decimal` is the decimal mark, if the file leaves it in doubt."""
+
+    def __init__(self, path: Path, sheet: str | None = None, decimal: str | None = None) -> None:
+        self.path, self._decimal = path, decimal
+        try:
+            self._cells = read_cells(path, sheet)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        self.rows, self.notes = len(self._cells.places), self._cells.notes
+        if not self.rows:
+            raise InputError(f"{path} has no rows of data")
+        self._columns: dict[str, Any] = {}
+        for index, (name, cells) in enumerate(zip(self._cells.names, self._cells.columns, strict=True)):
+            if name in self._columns:
+                raise InputError(f"{path} has two columns named {name!r}")
+            if name:
+                self._columns[name] = cells
+            elif not pa.types.is_string(cells.type) or _matches(cells, ".").any():
+                self.notes.append(f"column {index + 1} has no name, so it was not used")
+        self.names = list(self._columns)
+
+    def resolve(self, name: str) -> str:
+        if name.strip() not in self._columns:
+            known = ", ".join(map(repr, self.names))
+            raise InputError(f"{self.path} has no column {name!r}, only {known}")
+        return name.strip()
+
+    def texts(self, name: str) -> Any:
+        try:
+            return self._columns[self.resolve(name)].cast(pa.string())
+        except pa.ArrowException:
+            raise InputError(f"{self.path}: column {name!r} does not hold numbers") from None
+
+    def fault(self, name: str, wrong: NDArray[np.bool_], complaint: str) -> InputError:
+        """An error about the first of the `wrong` cells."""
+        row, count = int(np.argmax(wrong)), int(wrong.sum())
+        cell, place = self.texts(name)[row].as_py(), self._cells.places[row]
+        where = f"{self._cells.place_word} {place}" + (f" (data row {row + 1})" * int(place != row + 1))
+        what = f"{cell[:40]!r} {complaint}" if cell else "the cell is empty"
+        others = f" ({count - 1} more in this column)" if count > 1 else ""
+        return InputError(f"{self.path}, {where}, column {name!r}: {what}{others}")
+
+    def _decimal_mark(self, name: str, texts: Any) -> str:
+        commas = _matches(texts, r"^[-+]?[\d.\s\x{a0}\x{202f}]*,[\d,.]+([eE][-+]?\d+)?$")
+        if self._decimal or not commas.any():
+            return self._decimal or "."
+        if _matches(texts, r",\d{3}[.,]").any():
+            return "."
+        if self._cells.delimiter == ";" or (commas & ~_matches(texts, _grouped(","))).any():
+            return ","
+        complaint = "may have a decimal comma or a thousands comma; give --decimal , or --decimal ."
+        raise self.fault(name, commas, complaint)
+
+    def _parsed(self, name: str) -> Floats:
+        """Numbers with decimal commas, grouped digits or a typographic minus."""
+        texts = pc.replace_substring(self.texts(name), "−", "-")
+        mark = self._decimal_mark(name, texts)
+        grouping = _SPACES + ("." if mark == "," else ",")
+        plain = pc.replace_substring_regex(texts, f"[{grouping}]", "")
+        texts = pc.if_else(_matches(texts, _grouped(grouping)), plain, texts)
+        stray_points = _matches(texts, r"\.") if mark == "," else False
+        texts = pc.replace_substring(texts, mark, ".")
+        if (wrong := ~_matches(texts, _NUMBER)).all():
+            raise self.fault(name, wrong, "is not a number; --ignore leaves a column out")
+        if wrong.any():
+            raise self.fault(name, wrong, "is not a number")
+        if np.any(stray_points):
+            raise self.fault(name, np.asarray(stray_points), "has a point, but the decimal mark is ','")
+        return np.asarray(texts.cast(pa.float64()))
+
+    def numbers(self, name: str) -> Floats:
+        cells = self._columns[self.resolve(name)]
+        is_text = pa.types.is_string(cells.type)
+        try:
+            if is_text and self._decimal == ",":
+                values = self._parsed(name)
+            else:
+                values = np.asarray(cells.cast(pa.float64(), safe=False))
+        except pa.ArrowException:
+            values = self._parsed(name)
+        if not np.isfinite(values).all():
+            raise self.fault(name, ~np.isfinite(values), "is not a finite number")
+        return values
