@@ -45,6 +45,7 @@ fn raised(base: Expr, numerator: u32, denominator: u32) -> Expr {
         (1, 1) => base,
         (1, 2) => base.apply(Function::Sqrt),
         (_, 1) => base.join(Operator::Pow, top),
+        (_, 5) => base.join(Operator::Pow, Expr::Number(f64::from(numerator) / 5.0)),
         _ => base.join(Operator::Pow, top.join(Operator::Div, Expr::Number(denominator.into()))),
     }
 }
@@ -52,7 +53,7 @@ fn raised(base: Expr, numerator: u32, denominator: u32) -> Expr {
 fn root_of(factor: &Factor) -> u32 {
     let exact =
         simple::exactly(factor.exponent.value, Role::Exponent).filter(|_| !factor.exponent.free);
-    exact.map_or(1, |simple| simple.denominator)
+    exact.map(|simple| simple.denominator).filter(|root| *root < 5).unwrap_or(1)
 }
 
 fn first_column(term: &Term) -> usize {
@@ -74,8 +75,9 @@ fn oriented(term: &Term) -> Term {
     for at_a_tie in [false, true] {
         for Factor { base, exponent } in &mut term.factors {
             let Base::Group(sum) = base else { continue };
-            let mends_sign =
-                term.coefficient.value < 0.0 && !exponent.is_even() && balance(sum) == 0.0;
+            let mends_sign = term.coefficient.value < 0.0
+                && !exponent.is_even()
+                && balance(sum) < sum.0.len() as f64;
             if exponent.is_integer() && if at_a_tie { mends_sign } else { balance(sum) < 0.0 } {
                 *sum = -sum.clone();
                 term.coefficient = term.coefficient * Number::exact(-1.0).pow(*exponent);
@@ -165,7 +167,7 @@ impl Layout {
             Base::Group(_) => (1, 0),
             Base::Call(function, _) => (2, *function as usize),
         });
-        for root in 1..=5 {
+        for root in 1..=4 {
             let shared: Vec<_> =
                 factors.iter().filter(|factor| root_of(factor) == root).cloned().collect();
             let number = exact.filter(|simple| root > 1 && simple.root == root);
@@ -182,7 +184,8 @@ impl Layout {
                 for factor in &mut radicand.factors {
                     factor.exponent = factor.exponent.map(f64::round);
                 }
-                fraction.push(raised(self.term(&radicand, false), 1, root), below);
+                let radicand = radicand.sum().normal();
+                fraction.push(raised(self.sum(&radicand, true), 1, root), below);
             }
         }
         fraction.finish(negative)
@@ -225,7 +228,7 @@ impl Sum {
         (layout.sum(self, false), layout.values)
     }
 
-    /// How hard the printed formula is to read: its nodes and fitted numbers, and its fractions
+    /// How hard the printed formula is to read: its nodes, brackets and fitted numbers, and its fractions
     /// inside denominators.
     pub fn clutter(&self) -> f64 {
         let divides = |term: &&Term| term.factors.iter().any(|factor| factor.exponent.value < 0.0);
@@ -238,6 +241,11 @@ impl Sum {
         });
         let (tree, values) = self.display();
         let stacked = stacked.sum::<usize>() as f64;
-        tree.complexity() as f64 + 1.5 * stacked + 4.0 * values.len() as f64 + 0.02 * self.size()
+        let brackets = self.sums().into_iter().skip(1).filter(|sum| sum.0.len() > 1).count() as f64;
+        tree.complexity() as f64
+            + 2.5 * stacked
+            + 2.1 * brackets
+            + 4.0 * values.len() as f64
+            + 0.05 * self.size()
     }
 }

@@ -148,6 +148,15 @@ fn factor_rewritings(term: &Term, index: usize) -> Vec<Sum> {
             results.push(
                 (Sum::exact(1.0) - angle.clone().call(other).power(exponent)).distribute(&rest),
             );
+            let doubled =
+                if *function == Function::Sin { "(1 - cos(2*u))/2" } else { "(1 + cos(2*u))/2" };
+            results.push(rest.sum() * Sum::template(doubled, std::slice::from_ref(angle)));
+        }
+        Base::Call(Function::Sin, angle)
+            if rest.exponent_of(&Base::Call(Function::Cos, angle.clone())) == exponent =>
+        {
+            let sine = Sum::template("sin(2*u)/(2*cos(u))", std::slice::from_ref(angle));
+            results.push(rest.sum() * sine.power(exponent));
         }
         Base::Call(Function::Log, inner) if exponent.is_integer() => {
             let turned = -inner.clone().inverse().call(Function::Log);

@@ -55,7 +55,7 @@ fn sorted(mut table: Vec<Simple>) -> Vec<Simple> {
 
 static EXPONENTS: LazyLock<Vec<Simple>> = LazyLock::new(|| {
     let fractions = (1..=5).flat_map(|q| (1..=16).map(move |p| fraction(p, q, 1.5)));
-    sorted(fractions.collect())
+    sorted(fractions.filter(|simple| simple.denominator < 5 || simple.numerator < 8).collect())
 });
 
 static COEFFICIENTS: LazyLock<Vec<Simple>> = LazyLock::new(|| {
@@ -74,7 +74,12 @@ static COEFFICIENTS: LazyLock<Vec<Simple>> = LazyLock::new(|| {
         for &(irrational, size, power, extra) in &irrationals {
             for (root, root_cost) in [(1, 0.0), (2, 2.5), (3, 5.0), (4, 5.5)] {
                 let cost = plain.cost + extra + root_cost;
-                if cost < 14.0 && (root == 1 || irrational == Irrational::Pi) {
+                // 4.7 is a measured constant, and is not to be written 47/10.
+                let (top, bottom) = (plain.numerator, plain.denominator);
+                let most = if bottom % 5 == 0 { 20 } else { 120 };
+                let reads_as_decimal =
+                    root == 1 && power == 0 && bottom > 1 && (top * bottom > most || top > 16);
+                if cost < 14.0 && (root == 1 || irrational == Irrational::Pi) && !reads_as_decimal {
                     let value = (plain.value * size.powi(power)).powf(f64::from(root).recip());
                     table.push(Simple { value, cost, irrational, power, root, ..plain });
                 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-/// One evaluation is the work of a formula and its derivatives on this many rows.
+/// One evaluation is about the work of a formula and five derivatives on this many rows.
 const ROWS_PER_EVALUATION: u64 = 256;
 
 pub struct Budget<'a> {

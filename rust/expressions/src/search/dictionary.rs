@@ -25,6 +25,8 @@ pub struct Dictionary {
     pub atoms: Vec<Atom>,
     /// The first atoms are the constant and the monomials.
     pub monomials: usize,
+    /// The atoms that are one curve with fitted constants.
+    curves: std::ops::Range<usize>,
     values: Vec<f64>,
     rows: usize,
     families: HashMap<u64, u32>,
@@ -147,6 +149,7 @@ impl Dictionary {
             monomials.iter().filter(|monomial| monomial.factors.len() > 1).take(most / 300);
         shaped.extend(compound.flat_map(|monomial| curves(sample, &monomial.clone().sum(), false)));
         let shaped = add(&mut dictionary, shaped);
+        dictionary.curves = shaped.clone();
 
         let room = most.saturating_sub(dictionary.atoms.len()).max(most / 4) / 2;
         for curves in [small, shaped] {
@@ -191,12 +194,24 @@ impl Dictionary {
         self.atoms.push(Atom { size: term.size(), term, family, peak });
     }
 
+    /// The curves, grouped by family.
+    pub fn curve_families(&self) -> Vec<Vec<&Atom>> {
+        let mut curves: Vec<_> = self.atoms[self.curves.clone()].iter().collect();
+        curves.sort_by_key(|atom| atom.family);
+        curves.chunk_by(|a, b| a.family == b.family).map(<[_]>::to_vec).collect()
+    }
+
+    /// Whether the atom's gain is underrated, because its constants are only near the right ones.
+    pub fn is_curve(&self, atom: usize) -> bool {
+        self.curves.contains(&atom)
+    }
+
     pub fn column(&self, atom: usize) -> &[f64] {
         &self.values[atom * self.rows..][..self.rows]
     }
 
-    /// Screens the first `among` atoms. Returns the `count` that gain most and the `count` that gain
-    /// most for their size, no two of one family.
+    /// Screens the first `among` atoms. Returns the `count` that gain most, the `count` that gain most
+    /// for their size, and twice as many curves; no two are of one family.
     pub fn leads(
         &self,
         sample: &Sample,
@@ -218,7 +233,9 @@ impl Dictionary {
         let mut ranked: Vec<_> =
             best.into_iter().flatten().map(|atom| (atom, gains[atom].remaining.ln())).collect();
         let mut leads = Vec::new();
-        for weight in [0.4 * self.rows as f64, 3.0] {
+        for (weight, only_curves) in [(0.4 * self.rows as f64, false), (3.0, false), (3.0, true)] {
+            ranked.retain(|(atom, _)| !only_curves || self.is_curve(*atom));
+            let count = if only_curves { 2 * count } else { count };
             let cost = |(atom, gain): &(usize, f64)| weight * gain + self.atoms[*atom].size;
             let taken = count.min(ranked.len());
             if taken < ranked.len() {

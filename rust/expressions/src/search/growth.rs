@@ -7,7 +7,7 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
 use super::dictionary::{Dictionary, Lead};
-use super::moves::{loosened, reductions, wrappings};
+use super::moves::{loosened, reductions, repetitions, wrappings};
 use super::sample::{Candidate, Sample};
 use super::screen::{Basis, times};
 use crate::algebra::{Base, Number, Range, Site, Sum, Term};
@@ -15,7 +15,7 @@ use crate::fitting::jacobian;
 use crate::tree::Function;
 
 const LEADS_PER_SITE: usize = 3;
-const LEADS: usize = 14;
+const LEADS: usize = 5;
 
 pub struct Grower<'a> {
     pub sample: &'a Sample<'a>,
@@ -91,11 +91,16 @@ impl<'a> Grower<'a> {
             }
         }
         let mut chosen = Vec::new();
-        for weight in [0.4 * sample.rows() as f64, 3.0] {
+        for (weight, only_curves) in
+            [(0.4 * sample.rows() as f64, false), (3.0, false), (3.0, true)]
+        {
+            leads.retain(|(_, lead)| !only_curves || dictionary.is_curve(lead.atom));
             let cost =
                 |lead: &Lead| weight * lead.remaining.ln() + dictionary.atoms[lead.atom].size;
             leads.sort_by(|a, b| cost(&a.1).total_cmp(&cost(&b.1)));
-            chosen.extend(leads.drain(..leads.len().min(LEADS / 2)));
+            chosen.extend(
+                leads.drain(..leads.len().min(if only_curves { 2 * LEADS } else { LEADS })),
+            );
         }
         chosen
     }
@@ -182,6 +187,7 @@ impl<'a> Grower<'a> {
             .flat_map(|(site, lead)| self.grown(form, site, lead))
             .collect();
         larger.extend(wrappings(sample, form));
+        larger.extend(repetitions(form));
         let constant = || Term::constant(Number::fitted(0.0));
         larger.extend(
             (0..form.sums().len())

@@ -6,7 +6,7 @@ use super::budget::Budget;
 use super::moves::unsnapped;
 use super::noise::{Diagnosis, Examiner};
 use super::pool::front;
-use super::sample::{CAREFUL, Candidate, Sample, distinct};
+use super::sample::{Candidate, QUICK, Sample, distinct};
 use super::statistics::are_finite;
 use super::table::Table;
 use super::{Monitor, Progress, Settings};
@@ -14,7 +14,8 @@ use crate::algebra::Sum;
 use crate::parallel;
 
 const JUDGED_ROWS: usize = 4_096;
-const RUNNERS_UP: usize = 12;
+const RUNNERS_UP: usize = 8;
+const MAX_POLISHED: usize = 9;
 /// How many evaluations to go on for when the residuals look like noise: a pattern may be too
 /// faint or too fine to show.
 const PATIENCE: u64 = 600_000;
@@ -72,16 +73,34 @@ impl<'a> Leaders<'a> {
     }
 
     fn judge(&self, form: Sum) -> Option<Candidate> {
-        let (sample, table) = (&self.sample, self.sample.table);
+        let sample = &self.sample;
+        if form.display().0.complexity() > self.settings.max_complexity + 20 {
+            return None;
+        }
+        // A large form that leaves a pattern is a stepping stone, and not worth the polish.
+        if form.fitted_count() > 5 && self.diagnosis.pattern > 0.5 {
+            let rough = sample.fit(form.clone(), QUICK)?;
+            if rough.variance > 0.01 * self.best().variance {
+                return self.admissible(rough);
+            }
+        }
         // What was snapped on a few rows may not hold on many.
         let first = distinct(
             [sample.tidy(unsnapped(&form)), sample.tidy(form)].into_iter().flatten().collect(),
             1,
         )
         .pop()?;
-        let is_contender = first.score < self.best().score + 15.0;
-        let candidate =
-            if is_contender { sample.polish(first.form.clone()).unwrap_or(first) } else { first };
+        let is_contender =
+            first.score < self.best().score + 15.0 && first.form.fitted_count() <= MAX_POLISHED;
+        self.admissible(if is_contender {
+            sample.polish(first.form.clone()).unwrap_or(first)
+        } else {
+            first
+        })
+    }
+
+    fn admissible(&self, candidate: Candidate) -> Option<Candidate> {
+        let table = self.sample.table;
         let is_defined = are_finite(&candidate.form.values(&table.columns, table.target.len()));
         (is_defined && candidate.form.display().0.complexity() <= self.settings.max_complexity)
             .then_some(candidate)
@@ -122,8 +141,8 @@ impl<'a> Leaders<'a> {
                 return;
             }
             let refit = |(rank, member): (usize, &Candidate)| match rank {
-                0 => sample.polish(member.form.clone()),
-                _ => sample.fit(member.form.clone(), CAREFUL),
+                0 if self.diagnosis.pattern < 0.5 => sample.polish(member.form.clone()),
+                _ => sample.fit(member.form.clone(), QUICK),
             };
             let members = parallel::map(
                 self.settings.threads,
@@ -143,8 +162,16 @@ impl<'a> Leaders<'a> {
         let idle = self.sample.budget.evaluations() - self.improved_at;
         let fitted = self.best().form.fitted_count() as u64;
         if self.diagnosis.is_exact {
-            // Enough constants fit anything smooth to within rounding.
-            return fitted <= 1 || idle >= 2_000 * fitted.pow(3);
+            // Enough constants fit any smooth curve to within rounding, but hardly a surface.
+            let used = self
+                .sample
+                .table
+                .active
+                .iter()
+                .filter(|column| self.best().form.uses(**column))
+                .count();
+            let doubt = fitted.saturating_sub(1).pow(3) * if used > 2 { 5_000 } else { 30_000 };
+            return idle >= doubt;
         }
         let patience = PATIENCE * self.sample.rows().min(400) as u64 / 400;
         let patience = patience.max(PATIENCE / 10) * (fitted.max(1) + 1) / 3;

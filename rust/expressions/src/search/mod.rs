@@ -6,6 +6,7 @@
 
 mod answer;
 mod budget;
+mod compositions;
 mod dictionary;
 mod enumeration;
 mod evolution;

@@ -179,3 +179,24 @@ pub fn wrappings(sample: &Sample, form: &Sum) -> Vec<Sum> {
     ];
     shapes.into_iter().map(wrap).collect()
 }
+
+/// `form` with one more term, which repeats a factor or the rest of a term that it has already.
+pub fn repetitions(form: &Sum) -> Vec<Sum> {
+    let mut parts: Vec<Term> = Vec::new();
+    for term in form.sums().into_iter().flat_map(|sum| &sum.0) {
+        for index in 0..term.factors.len() {
+            let mut rest = term.factors.clone();
+            let factor = rest.remove(index);
+            for part in [Term::of(vec![factor]), Term::of(rest)] {
+                if !parts.contains(&part) {
+                    parts.push(part);
+                }
+            }
+        }
+    }
+    let form = unsnapped(form);
+    parts
+        .into_iter()
+        .map(|part| (form.clone() + part.scaled(Number::fitted(0.0)).sum()).normal())
+        .collect()
+}

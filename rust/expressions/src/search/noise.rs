@@ -55,7 +55,7 @@ impl Noise {
         let is_usable = |deviation: &f64| deviation.is_normal();
         let usual = median_size(deviations.iter().copied().filter(is_usable));
         for deviation in deviations.iter_mut().filter(|deviation| !is_usable(deviation)) {
-            *deviation = if usual.is_nan() { 1.0 } else { usual };
+            *deviation = if usual.is_nan() { 1e-140 } else { usual };
         }
         deviations
     }
@@ -144,7 +144,11 @@ impl Examiner {
             form.values(&table.columns, training).iter().zip(target).map(|(f, y)| y - f).collect();
         let rounding = Noise::Rounding.deviations(table, form, &table.columns, training);
         let spare = training.saturating_sub(2 * form.fitted_count());
+        let relative_error = median_size(
+            residuals.iter().zip(target).map(|(r, y)| if *r == 0.0 { 0.0 } else { r / y }),
+        );
         let is_exact = spare >= 2
+            && relative_error < 1e-2
             && root_mean_square(residuals.iter().zip(&rounding).map(|(r, d)| r / d))
                 < ROUNDING_MARGIN;
         let (usual, large) =
@@ -187,7 +191,7 @@ impl Examiner {
         let weighted: Vec<_> = residuals.iter().zip(&weights).map(|(r, w)| r * w).collect();
         Diagnosis {
             pattern: if is_exact { 0.0 } else { self.pattern(table, form, &weighted) },
-            relative_error: median_size(residuals.iter().zip(target).map(|(r, y)| r / y)),
+            relative_error,
             noise,
             weights,
             is_exact,

@@ -7,7 +7,7 @@ use rand::rngs::SmallRng;
 
 use super::sample::Candidate;
 
-/// The width of a niche, in nats of size.
+/// A step in size, in nats.
 const NICHE: f64 = 4.0;
 
 struct Member {
@@ -53,16 +53,17 @@ impl Pool {
         self.members.iter().map(|member| &member.candidate)
     }
 
-    /// Up to `count` forms not yet grown: the best of all, then the best of random niches.
-    pub fn take(&mut self, count: usize, rng: &mut SmallRng) -> Vec<Candidate> {
+    /// Up to `count` forms not yet grown: one that may be large, then the best below each of a ladder
+    /// of sizes up to `largest`.
+    pub fn take(&mut self, count: usize, largest: f64, rng: &mut SmallRng) -> Vec<Candidate> {
         let Some(best) = self.candidates().min_by(|a, b| a.score.total_cmp(&b.score)) else {
             return Vec::new();
         };
-        let (least, most) = (2.0 * NICHE, (best.size + NICHE).max(8.0 * NICHE));
+        let (least, most) = (2.0 * NICHE, (best.size + NICHE).max(8.0 * NICHE).min(largest));
         let mut taken = Vec::new();
         for turn in 0..count {
             let limit = if turn == 0 {
-                f64::INFINITY
+                1.5 * largest
             } else {
                 least + (most - least) * (turn as f64 - rng.random::<f64>()) / (count - 1) as f64
             };

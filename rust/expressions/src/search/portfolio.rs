@@ -10,9 +10,9 @@ use super::leaders::Leaders;
 use super::noise::Noise;
 use super::pool::{Pool, front};
 use super::relation::{Relations, rounding_level};
-use super::sample::{Candidate, Sample};
+use super::sample::{Candidate, QUICK, Sample, distinct};
 use super::sums::{self, LINKS, Link};
-use super::{evolution, factors};
+use super::{compositions, evolution, factors};
 use crate::algebra::{Base, Number, Sum, Term};
 use crate::parallel;
 
@@ -155,8 +155,7 @@ impl<'a> Portfolio<'a> {
 
     /// The columns whose exponents are plain integers in the best power law: likely a factor of all.
     fn outer_factor(&self, sample: &Sample, columns: &[usize]) -> Option<Term> {
-        let law =
-            sample.fit(factors::propose(sample, columns, 0, 1).pop()?, super::sample::QUICK)?;
+        let law = sample.fit(factors::propose(sample, columns, 0, 1).pop()?, QUICK)?;
         let mut factors = law.form.term().factors;
         factors.retain(|factor| {
             let value = factor.exponent.value;
@@ -170,9 +169,9 @@ impl<'a> Portfolio<'a> {
         (!factors.is_empty()).then(|| Term::of(factors))
     }
 
-    /// Fresh starting points: products of factors, and sparse sums under each link.
+    /// Fresh starting points: sparse sums under each link, compositions, and products of factors.
     fn seeds(
-        &self,
+        &mut self,
         sample: &Sample,
         dictionary: &Dictionary,
         columns: &[usize],
@@ -187,19 +186,26 @@ impl<'a> Portfolio<'a> {
             sums::propose(sample, dictionary, link, outer, width, depth)
         };
         let mut forms = parallel::map(self.threads, jobs, propose).concat();
-        let few = self.sample(&sample.weights, sample.rows().min(2 * FEW_ROWS));
+        let few = sample.first_rows(2 * FEW_ROWS);
+        let composed = compositions::propose(sample, dictionary, columns, &mut self.rng);
+        let composed = parallel::map(self.threads, composed, |form| few.fit(form, QUICK));
+        let composed = distinct(composed.into_iter().flatten().collect(), usize::MAX);
+        forms.extend(
+            front(&composed)
+                .into_iter()
+                .chain(composed.iter().take(24))
+                .map(|seed| seed.form.clone()),
+        );
         forms.extend(factors::propose(
             &few,
             columns,
             if round == 0 { 600 } else { 1_500 },
             self.threads,
         ));
-        parallel::map(self.threads, forms, |form| {
-            sample.tidy(sample.fit(form, super::sample::QUICK)?.form)
-        })
-        .into_iter()
-        .flatten()
-        .collect()
+        parallel::map(self.threads, forms, |form| sample.tidy(sample.fit(form, QUICK)?.form))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// Hands the pool's best few to the leaders, or with `whole_front` all that no smaller one beats.
@@ -250,13 +256,16 @@ impl<'a> Portfolio<'a> {
                 .for_each(|seed| pool.add(seed));
         }
         let grower = Grower::new(&sample, &dictionary, &columns);
+        // Large approximations would take all the effort, so most rounds keep to small forms.
+        let largest = [28.0, 40.0, 32.0, 70.0, 45.0, 30.0, 55.0, 90.0][round % 8]
+            + 2.0 * columns.len() as f64;
         for generation in 0..3 + 2 * round.min(8) {
             self.promote(&pool, false);
             if self.is_over() {
                 break;
             }
-            let parents = pool.take(BATCH, &mut self.rng);
-            let mates = front(pool.candidates());
+            let parents = pool.take(BATCH, largest, &mut self.rng);
+            let mates = front(pool.candidates().filter(|candidate| candidate.size < largest));
             let mut jobs: Vec<_> =
                 parents.iter().rev().map(|parent| (parent, false, self.rng.random())).collect();
             if round > 0 && generation > 0 && !mates.is_empty() {

@@ -314,7 +314,7 @@ impl Relations<'_> {
         let wave = |shape| {
             self.inputs.iter().map(move |input| Sum::template(shape, &[input.clone().sum()]).term())
         };
-        let waves: Vec<_> = ["sin(u/2)", "cos(u/2)", "cos(u)"].into_iter().flat_map(wave).collect();
+        let waves: Vec<_> = ["sin(u/2)", "sin(u)", "cos(u)"].into_iter().flat_map(wave).collect();
         let shapes: Vec<_> = (0..SHAPES.len()).collect();
         Scan::new(self, None, &waves, most).map_or(Vec::new(), |scan| scan.run(&shapes, threads))
     }

@@ -10,8 +10,8 @@ pub const QUICK: Effort = Effort { sweeps: 14, tolerance: 2e-3 };
 pub const CAREFUL: Effort = Effort { sweeps: 60, tolerance: 1e-5 };
 
 /// No form beyond these is worth fitting.
-const MAX_SIZE: f64 = 170.0;
-const MAX_FITTED: usize = 24;
+const MAX_SIZE: f64 = 130.0;
+const MAX_FITTED: usize = 21;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -58,6 +58,10 @@ impl<'a> Sample<'a> {
         Self { table, budget, columns, target, weights, floor }
     }
 
+    pub fn first_rows(&self, rows: usize) -> Self {
+        Self::new(self.table, self.budget, &self.weights, rows.min(self.rows()))
+    }
+
     pub fn rows(&self) -> usize {
         self.target.len()
     }
@@ -91,7 +95,7 @@ impl<'a> Sample<'a> {
         }
         let (tree, start) = form.lower();
         let fit = fitting::fit(&tree, &start, self.observations(), effort);
-        self.budget.spend(fit.as_ref().map_or(1, |fit| fit.sweeps + 1), rows);
+        self.budget.spend(fit.as_ref().map_or(1, |fit| fit.sweeps + 1), rows * (count + 2) / 7);
         let fit = fit?;
         form.set_values(&fit.values);
         let variance = (fit.loss / (rows - count).max(1) as f64).max(self.floor);

@@ -1,11 +1,12 @@
 //! Drops the parts of a form that the data does not need, and makes numbers exact where it agrees.
 
+use super::moves::reductions;
 use super::sample::{CAREFUL, Candidate, Sample, detail};
 use crate::algebra::{Number, Role, Sum, simple};
 use crate::fitting::Effort;
 
 /// A number moves to a simple value by at most this many standard errors.
-const MAX_MOVE: f64 = 3.5;
+const MAX_MOVE: f64 = 5.0;
 const MAX_FAILURES: usize = 3;
 const REFIT: Effort = Effort { sweeps: 20, tolerance: 1e-4 };
 
@@ -109,7 +110,19 @@ impl Sample<'_> {
             });
             rewritings.sort_by(|a, b| a.size().total_cmp(&b.size()));
             self.budget.spend(100, 256);
-            let forms = std::iter::once(shortest).chain(rewritings.into_iter().take(5));
+            // What a part does may show only once its bracket is multiplied out.
+            let expanded = best
+                .form
+                .rewritings()
+                .into_iter()
+                .filter(|form| form.0.len() > best.form.0.len())
+                .take(1);
+            let reduced =
+                expanded.chain([best.form.clone()]).flat_map(|form| reductions(self, &form));
+            let reduced =
+                self.first_rows(256).best(reduced, 3).into_iter().map(|reduced| reduced.form);
+            let forms =
+                std::iter::once(shortest).chain(reduced).chain(rewritings.into_iter().take(4));
             match forms
                 .filter_map(|form| self.tidy(form))
                 .find(|other| other.score < best.score - 0.1)
