@@ -95,3 +95,46 @@ class NeedleSearch:
 def roof_peaks(
     terms: list[tuple[int, float]], period: int
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+
+class Formula:
+    def __init__(self, text: str, columns: list[str]) -> None: ...
+    @property
+    def variables(self) -> list[str]: ...
+    @property
+    def parameters(self) -> list[tuple[str, float]]: ...
+    @property
+    def complexity(self) -> int: ...
+    def with_values(self, values: list[float]) -> str: ...
+    def postfix(self) -> list[tuple[str, Any]]: ...
+    def value(self, row: list[float]) -> float: ...
+    def evaluate(self, columns: object, threads: int) -> NDArray[np.float64] | None: ...
+    def jacobian(
+        self, columns: list[NDArray[np.float64]], weights: NDArray[np.float64]
+    ) -> list[NDArray[np.float64]]: ...
+    def fit(
+        self,
+        columns: list[NDArray[np.float64]],
+        target: NDArray[np.float64],
+        weights: NDArray[np.float64],
+        start: list[float],
+        restarts: int,
+        seed: int,
+        rounded: bool,
+    ) -> tuple[list[float], list[float], float] | None: ...
+
+def search_formula(
+    names: list[str],
+    columns: list[NDArray[np.float64]],
+    target: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    *,
+    has_uncertainties: bool,
+    held_out: NDArray[np.bool_] | None,
+    units: list[list[float]] | None,
+    time_limit: float | None,
+    max_evaluations: int | None,
+    max_complexity: int,
+    seed: int,
+    threads: int,
+    progress: Callable[[str, int], object] | None,
+) -> dict[str, Any]: ...

@@ -68,7 +68,9 @@ class Dataset:
             if low == high:
                 notes.append(f"column {name!r} is constant, so it was not used")
             elif twins:
-                notes.append(f"column {name!r} repeats {self.symbols[twins[0]]!r}, so it was not used")
+                notes.append(
+                    f"column {name!r} repeats {self.symbols[twins[0]]!r}, so it was not used"
+                )
             else:
                 alike.append(symbol)
         return notes

@@ -33,7 +33,10 @@ def _label(axes: Axes, x: str, y: str) -> None:
 
 def _scatter(axes: Axes, x: Floats, y: Floats, errors: Floats | None) -> None:
     is_sparse = len(x) <= 300
-    style: dict[str, Any] = {"markersize": 5 if is_sparse else 2, "alpha": 0.9 if is_sparse else 0.4}
+    style: dict[str, Any] = {
+        "markersize": 5 if is_sparse else 2,
+        "alpha": 0.9 if is_sparse else 0.4,
+    }
     axes.errorbar(x, y, errors if is_sparse else None, fmt="o", color=_DATA, linewidth=1, **style)
     axes.set_xscale(_scale(x))
 

@@ -81,7 +81,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"there are {len(names)} columns but {len(self.units)} units")
         return {**dict(zip(names, self.units, strict=True)), target_name: self.target_unit}
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> SymbolicRegressor:
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> SymbolicRegressor:
         label = getattr(y, "name", None)
         X, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         weights = np.ones(len(X))

@@ -190,7 +190,8 @@ def fit_formula(
         misses = (data.target - trained.expression.evaluate(data.columns))[data.held_out]
         held_out_rmse = finite_or_none(np.sqrt(np.mean(misses**2)))
     constants = [
-        Constant(value, finite_or_none(fit.errors[name]), name) for name, value in fit.values.items()
+        Constant(value, finite_or_none(fit.errors[name]), name)
+        for name, value in fit.values.items()
     ]
     law = data.law(str(fit.expression), constants, held_out_rmse=held_out_rmse)
     return data.result([law], chosen=0, status="given")

@@ -116,7 +116,9 @@ def _read_text(path: Path) -> Cells:
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(f"{text}\n".encode()),
-            arrow_csv.ReadOptions(use_threads=False, skip_rows_after_names=first, column_names=keys),
+            arrow_csv.ReadOptions(
+                use_threads=False, skip_rows_after_names=first, column_names=keys
+            ),
             arrow_csv.ParseOptions(
                 delimiter=delimiter,
                 ignore_empty_lines=False,
@@ -152,7 +154,9 @@ def _read_workbook(path: Path, sheet: str | None) -> Cells:
     names, first, notes = _header(rows[:_INSPECTED_ROWS], "row")
     if sheet is None and len(titles) > 1:
         notes.append(f"only the first sheet, {titles[0]!r}, was read; --sheet names another")
-    columns = [pa.array([row[index] for row in rows[first:]], pa.string()) for index in range(width)]
+    columns = [
+        pa.array([row[index] for row in rows[first:]], pa.string()) for index in range(width)
+    ]
     return Cells(names, columns, np.arange(first, len(rows)) + 1, notes=notes)
 
 

@@ -40,7 +40,9 @@ class Table:
         if not self.rows:
             raise InputError(f"{path} has no rows of data")
         self._columns: dict[str, Any] = {}
-        for index, (name, cells) in enumerate(zip(self._cells.names, self._cells.columns, strict=True)):
+        for index, (name, cells) in enumerate(
+            zip(self._cells.names, self._cells.columns, strict=True)
+        ):
             if name in self._columns:
                 raise InputError(f"{path} has two columns named {name!r}")
             if name:
@@ -65,7 +67,9 @@ class Table:
         """An error about the first of the `wrong` cells."""
         row, count = int(np.argmax(wrong)), int(wrong.sum())
         cell, place = self.texts(name)[row].as_py(), self._cells.places[row]
-        where = f"{self._cells.place_word} {place}" + (f" (data row {row + 1})" * int(place != row + 1))
+        where = f"{self._cells.place_word} {place}" + (
+            f" (data row {row + 1})" * int(place != row + 1)
+        )
         what = f"{cell[:40]!r} {complaint}" if cell else "the cell is empty"
         others = f" ({count - 1} more in this column)" if count > 1 else ""
         return InputError(f"{self.path}, {where}, column {name!r}: {what}{others}")
@@ -95,7 +99,9 @@ class Table:
         if wrong.any():
             raise self.fault(name, wrong, "is not a number")
         if np.any(stray_points):
-            raise self.fault(name, np.asarray(stray_points), "has a point, but the decimal mark is ','")
+            raise self.fault(
+                name, np.asarray(stray_points), "has a point, but the decimal mark is ','"
+            )
         return np.asarray(texts.cast(pa.float64()))
 
     def numbers(self, name: str) -> Floats:

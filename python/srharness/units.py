@@ -14,7 +14,7 @@ def _dimensions(text: str) -> dict[str, float]:
     """Our parser reads the product of powers, and Pint knows each name in it."""
     import pint
 
-    registry = pint.get_application_registry()  # type: ignore[no-untyped-call]
+    registry = pint.get_application_registry()
     stack: list[float | dict[str, float]] = []
     spelt = text.replace("°", "deg").replace("%", "percent").replace("·", "*").strip() or "1"
     try:

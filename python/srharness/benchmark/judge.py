@@ -40,7 +40,9 @@ def _loosened(formula: Expression) -> Expression:
 
     def is_simple(part: _Part) -> bool:
         value = Expression(part.text).value([])
-        return bool(np.isfinite(value)) and abs(Fraction(value).limit_denominator(4) - value) < 1e-12
+        return (
+            bool(np.isfinite(value)) and abs(Fraction(value).limit_denominator(4) - value) < 1e-12
+        )
 
     stack: list[_Part] = []
     for kind, which in formula.postfix():
@@ -62,7 +64,9 @@ def _loosened(formula: Expression) -> Expression:
     return Expression(scaled(stack[0]), formula.variables)
 
 
-def _can_become(formula: Expression, columns: dict[str, Floats], goal: Floats, scale: Floats) -> bool:
+def _can_become(
+    formula: Expression, columns: dict[str, Floats], goal: Floats, scale: Floats
+) -> bool:
     try:
         fit = _loosened(formula).fit(columns, goal, uncertainties=scale)
     except InputError:

@@ -46,7 +46,9 @@ def attempt(problem: Problem, solve: Solver, *, seed: int, noise: float, anonymi
         names = list(task.splits["train"].columns)
         task = task.anonymised() if anonymise else task.renamed(symbols_for(names))
         task = task.with_noise(noise, seed) if noise else task
-        splits = {prefix: task.splits[split] for split, prefix in SPLITS.items() if split in task.splits}
+        splits = {
+            prefix: task.splits[split] for split, prefix in SPLITS.items() if split in task.splits
+        }
         for prefix in splits:
             record |= {f"{prefix}nmse": None, f"{prefix}accuracy": 0.0}
         started = time.perf_counter()

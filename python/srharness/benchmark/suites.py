@@ -29,7 +29,9 @@ class Rows:
     target: Floats
 
     def __getitem__(self, rows: Any) -> Rows:
-        return Rows({name: values[rows] for name, values in self.columns.items()}, self.target[rows])
+        return Rows(
+            {name: values[rows] for name, values in self.columns.items()}, self.target[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class Task:
         train = self.splits["train"]
         deviation = fraction * np.sqrt(np.mean(train.target**2))
         noise = np.random.default_rng([seed, 1]).normal(0, deviation, len(train.target))
-        return replace(self, splits=self.splits | {"train": replace(train, target=train.target + noise)})
+        return replace(
+            self, splits=self.splits | {"train": replace(train, target=train.target + noise)}
+        )
 
 
 @dataclass(frozen=True)
@@ -161,7 +165,9 @@ def _repaired(text: str, train: Rows) -> Expression:
         text = re.sub(rf"\b{re.escape(name)}\(t\)", name, text)
     text = re.sub(r"(?<![\w.])(\d+)\.?(\d*)_(\w+)", r"garbled_\1_\2_\3", text)
     unknown = set(Expression(text, train.columns).variables) - train.columns.keys()
-    text = re.sub(_NAME, lambda name: f"param('{name[0]}')" if name[0] in unknown else name[0], text)
+    text = re.sub(
+        _NAME, lambda name: f"param('{name[0]}')" if name[0] in unknown else name[0], text
+    )
     truth = Expression(text, train.columns)
     return truth.fit(train.columns, train.target, restarts=300).expression if unknown else truth
 

@@ -26,7 +26,9 @@ def main(arguments: list[str] | None = None) -> int:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     try:
         for name, summary in _COMMANDS.items():
-            command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+            command = commands.add_parser(
+                name, help=summary, description=f"{summary.capitalize()}."
+            )
             if words[:1] == [name]:
                 module = import_module(f"{__name__}.{name}")
                 module.configure(command)

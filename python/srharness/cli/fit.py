@@ -113,7 +113,12 @@ def run(options: argparse.Namespace) -> int:
     columns = {other: table.numbers(other) for other in names if other != name}
     target, units = table.numbers(name), _units(table, options.unit)
     _prepare_outputs(options)
-    common = {"target_name": name, "seed": options.seed, "uncertainties": sigma, "held_out": held_out}
+    common = {
+        "target_name": name,
+        "seed": options.seed,
+        "uncertainties": sigma,
+        "held_out": held_out,
+    }
     if options.formula is not None:
         result = search.fit_formula(options.formula, columns, target, **common)
     else:

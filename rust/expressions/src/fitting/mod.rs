@@ -70,10 +70,18 @@ impl Fit {
         self.by_parameter(|place| self.factor.norm(place))
     }
 
-    /// The part of each sensitivity that earlier parameters cannot undo. Their product is the root
-    /// of the determinant of the information.
-    pub(crate) fn pivots(&self) -> Vec<f64> {
-        self.by_parameter(|place| self.factor.at(place, place).abs())
+    /// The information, in nats, that narrows the values down from a prior in which each is known
+    /// to the fraction `prior`. `scatter` is the standard deviation of a weighted residual.
+    pub(crate) fn information(&self, scatter: f64, prior: f64) -> f64 {
+        let mut ridge = vec![0.0; self.values.len()];
+        for (value, place) in self.values.iter().zip(&self.places) {
+            ridge[*place] = (scatter / (prior * value.abs())).clamp(1e-140, 1e140);
+        }
+        let mut factor = self.factor.clone();
+        factor.damp(&ridge);
+        let gain =
+            |(place, ridge): (usize, &f64)| (factor.at(place, place).abs() / ridge).ln().max(0.0);
+        ridge.iter().enumerate().map(gain).sum()
     }
 
     /// The best values to first order, when one parameter is held at `value`.

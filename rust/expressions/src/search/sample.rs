@@ -99,8 +99,7 @@ impl<'a> Sample<'a> {
         let fit = fit?;
         form.set_values(&fit.values);
         let variance = (fit.loss / (rows - count).max(1) as f64).max(self.floor);
-        let precisions = fit.values.iter().zip(fit.pivots());
-        let detail = precisions.map(|(value, pivot)| detail(*value, variance.sqrt() / pivot)).sum();
+        let detail = fit.information(variance.sqrt(), (-FITTED).exp());
         let score = size + detail + 0.5 * (rows as f64 * variance.ln() - count as f64);
         Some(Candidate { form, fit, size, detail, variance, score })
     }
