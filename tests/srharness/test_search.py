@@ -1,4 +1,4 @@
-"""The search finds laws, writes them well, and knows when it has not. Budgets are counts of work."""
+"""The search finds laws, writes them well, and knows when it has not. Limits are on work."""
 
 import _thread
 

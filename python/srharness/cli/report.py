@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 2.0
 _STATUS = {
     "exact": "It fits to within the rounding of the numbers.",
     "noise": "What it leaves looks like noise.",
-    "approximate": "No law was found: this is only an approximation, and misses part of the pattern.",
+    "approximate": "No law was found: this approximation misses part of the pattern.",
     "none": "No law was found: no formula does better than a constant.",
     "given": "The formula is yours; only its constants were fitted.",
 }

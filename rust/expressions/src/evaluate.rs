@@ -1,19 +1,23 @@
-//! The fast evaluator: each step runs over a block of rows that stays in the first-level cache.
+//! The fast evaluator: it works through blocks of rows that stay in the first-level cache.
 
 use std::cell::RefCell;
 
-use crate::kernels::{Operand, vectorised};
+use pulp::{Arch, Simd, WithSimd};
+
+use crate::arithmetic::Run;
+use crate::kernels::Operand;
 use crate::parallel;
 use crate::program::{Source, Step, compile};
 use crate::tree::Expr;
 
-const BLOCK: usize = 256;
+/// A whole number of the accumulator's strips, at every vector width.
+const BLOCK: usize = 384;
 /// The rows that a thread takes at a time. Fewer would not repay starting it.
 const SHARE: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Register([f64; BLOCK]);
+pub struct Register(pub [f64; BLOCK]);
 
 thread_local! {
     static REGISTERS: RefCell<Vec<Register>> = const { RefCell::new(Vec::new()) };
@@ -30,35 +34,66 @@ pub enum Column<'a> {
     Gathered(Gather<'a>),
 }
 
+enum Stage {
+    Arithmetic(Run),
+    /// A step with a kernel of its own, and its number.
+    Kernel(Step, usize),
+}
+
 pub struct Evaluator {
-    steps: Vec<Step>,
+    stages: Vec<Stage>,
     /// The register that each step writes.
     places: Vec<usize>,
     registers: usize,
+    parameters: usize,
+}
+
+/// For each step, the last step that reads it.
+fn last_readers(steps: &[Step]) -> Vec<usize> {
+    let mut readers = vec![0; steps.len()];
+    for (index, step) in steps.iter().enumerate() {
+        for source in step.sources() {
+            if let Source::Step(read) = source {
+                readers[read] = index;
+            }
+        }
+    }
+    readers
 }
 
 impl Evaluator {
     pub fn new(tree: &Expr) -> Self {
         let steps = compile(tree);
-        let mut last_reader = vec![0; steps.len()];
-        for (index, step) in steps.iter().enumerate() {
-            for source in step.sources() {
-                if let Source::Step(read) = source {
-                    last_reader[read] = index;
-                }
-            }
-        }
-        let mut needed_until: Vec<usize> = Vec::new();
-        let mut places = Vec::with_capacity(steps.len());
-        for (index, reader) in last_reader.into_iter().enumerate() {
+        let count = |source| if let Source::Parameter(index) = source { index + 1 } else { 0 };
+        let parameters = steps.iter().flat_map(|step| step.sources()).map(count).max().unwrap_or(0);
+        let (mut stages, mut places, mut needed_until) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, (&step, reader)) in steps.iter().zip(last_readers(&steps)).enumerate() {
             let place = needed_until.iter().position(|until| *until < index).unwrap_or_else(|| {
                 needed_until.push(0);
                 needed_until.len() - 1
             });
             needed_until[place] = reader;
             places.push(place);
+            if !Run::takes(step) {
+                stages.push(Stage::Kernel(step, index));
+                continue;
+            }
+            let mut run = match stages.pop_if(|stage| matches!(stage, Stage::Arithmetic(_))) {
+                Some(Stage::Arithmetic(run)) => run,
+                _ => Run::default(),
+            };
+            run.push(step, index, &places, parameters);
+            let reads_once = |next: &Step| {
+                next.sources().filter(|source| *source == Source::Step(index)).count() == 1
+            };
+            match steps.get(index + 1) {
+                None => run.store(None),
+                Some(next) if reader == index + 1 && Run::takes(*next) && reads_once(next) => {}
+                Some(_) => run.store(Some(place)),
+            }
+            stages.push(Stage::Arithmetic(run));
         }
-        Self { steps, places, registers: needed_until.len() }
+        Self { stages, places, registers: needed_until.len(), parameters }
     }
 
     /// Fills `out`. Every dense or gathered column must be as long as it.
@@ -69,63 +104,103 @@ impl Evaluator {
         out: &mut [f64],
         threads: usize,
     ) {
-        if threads <= 1 || out.len() < 2 * SHARE {
-            return self.evaluate_from(0, columns, parameters, out);
-        }
-        parallel::map(threads, out.chunks_mut(SHARE).enumerate().collect(), |(index, out)| {
-            self.evaluate_from(index * SHARE, columns, parameters, out);
-        });
-    }
-
-    fn evaluate_from(&self, first: usize, columns: &[Column], parameters: &[f64], out: &mut [f64]) {
-        REGISTERS.with_borrow_mut(|registers| {
-            let needed = self.registers + columns.len();
-            if registers.len() < needed {
-                registers.resize(needed, Register([0.0; BLOCK]));
-            }
-            vectorised!(for (index, out) in out.chunks_mut(BLOCK).enumerate() {
-                self.block(first + index * BLOCK, columns, parameters, registers, out);
+        let share = |first, out: &mut [f64]| {
+            REGISTERS.with_borrow_mut(|registers| {
+                let needed = self.registers + self.parameters + columns.len();
+                if registers.len() < needed {
+                    registers.resize(needed, Register([0.0; BLOCK]));
+                }
+                Arch::new().dispatch(Share {
+                    evaluator: self,
+                    first,
+                    columns,
+                    parameters,
+                    registers,
+                    out,
+                });
             });
-        });
+        };
+        if threads <= 1 || out.len() < 2 * SHARE {
+            return share(0, out);
+        }
+        let shares = out.chunks_mut(SHARE).enumerate().collect();
+        parallel::map(threads, shares, |(index, out)| share(index * SHARE, out));
     }
 
+    /// `inputs` holds a block of each parameter, then of each column.
     #[inline(always)]
-    fn block(
+    fn block<S: Simd>(
         &self,
-        first: usize,
-        columns: &[Column],
-        parameters: &[f64],
+        simd: S,
+        inputs: &[&[f64]],
         registers: &mut [Register],
         out: &mut [f64],
     ) {
-        let rows = out.len();
-        let (registers, gathered) = registers.split_at_mut(self.registers);
-        for (column, register) in columns.iter().zip(gathered.iter_mut()) {
-            if let Column::Gathered(gather) = column {
-                gather(first, &mut register.0[..rows]);
-            }
-        }
-        for (index, (step, &place)) in self.steps.iter().zip(&self.places).enumerate() {
+        for stage in &self.stages {
+            let (step, index) = match stage {
+                Stage::Kernel(step, index) => (step, *index),
+                Stage::Arithmetic(run) => {
+                    run.run(simd, inputs, registers, out);
+                    continue;
+                }
+            };
+            let (place, rows) = (self.places[index], out.len());
             let (below, rest) = registers.split_at_mut(place);
             let (written, above) = rest.split_at_mut(1);
-            let is_last = index + 1 == self.steps.len();
-            step.run(
-                #[inline(always)]
-                |source| match source {
-                    Source::Number(bits) => Operand::Scalar(f64::from_bits(bits)),
-                    Source::Parameter(index) => Operand::Scalar(parameters[index]),
-                    Source::Column(index) => match &columns[index] {
-                        Column::Dense(values) => Operand::Rows(&values[first..first + rows]),
-                        Column::Scalar(value) => Operand::Scalar(*value),
-                        Column::Gathered(_) => Operand::Rows(&gathered[index].0),
-                    },
-                    Source::Step(index) => match self.places[index] {
-                        read if read < place => Operand::Rows(&below[read].0),
-                        read => Operand::Rows(&above[read - place - 1].0),
-                    },
+            let read = |source| match source {
+                Source::Number(bits) => Operand::Scalar(f64::from_bits(bits)),
+                Source::Parameter(index) => Operand::Rows(inputs[index]),
+                Source::Column(index) => Operand::Rows(inputs[self.parameters + index]),
+                Source::Step(index) => match self.places[index] {
+                    read if read < place => Operand::Rows(&below[read].0),
+                    read => Operand::Rows(&above[read - place - 1].0),
                 },
-                if is_last { &mut *out } else { &mut written[0].0[..rows] },
-            );
+            };
+            let is_last = index + 1 == self.places.len();
+            step.run(read, if is_last { &mut *out } else { &mut written[0].0[..rows] });
+        }
+    }
+}
+
+/// One thread's part of an evaluation, from row `first` on.
+struct Share<'a> {
+    evaluator: &'a Evaluator,
+    first: usize,
+    columns: &'a [Column<'a>],
+    parameters: &'a [f64],
+    registers: &'a mut [Register],
+    out: &'a mut [f64],
+}
+
+impl WithSimd for Share<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { evaluator, columns, parameters, .. } = self;
+        let (registers, buffers) = self.registers.split_at_mut(evaluator.registers);
+        let (constants, buffers) = buffers.split_at_mut(evaluator.parameters);
+        for (constant, value) in constants.iter_mut().zip(parameters) {
+            constant.0[..BLOCK.min(self.out.len())].fill(*value);
+        }
+        for (index, out) in self.out.chunks_mut(BLOCK).enumerate() {
+            let (first, rows) = (self.first + index * BLOCK, out.len());
+            let mut inputs = Vec::with_capacity(constants.len() + columns.len());
+            inputs.extend(constants.iter().map(|constant| &constant.0[..]));
+            for (column, buffer) in columns.iter().zip(buffers.iter_mut()) {
+                let buffer = &mut buffer.0[..rows];
+                match column {
+                    Column::Scalar(value) if index == 0 => buffer.fill(*value),
+                    Column::Gathered(gather) => gather(first, buffer),
+                    _ => {}
+                }
+                inputs.push(if let Column::Dense(values) = column {
+                    &values[first..first + rows]
+                } else {
+                    buffer
+                });
+            }
+            evaluator.block(simd, &inputs, registers, out);
         }
     }
 }

@@ -4,6 +4,7 @@
 //! Everything here is floating point. It proposes laws, and proves nothing.
 
 mod algebra;
+mod arithmetic;
 mod elementary;
 mod evaluate;
 pub mod fitting;

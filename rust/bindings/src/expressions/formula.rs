@@ -13,6 +13,8 @@ use super::{Array, slice, slices};
 
 /// Below this many rows, letting go of the GIL costs more than it gives.
 const LONG: usize = 20_000;
+/// Up to this many rows, copying an array is quicker than registering a loan of it.
+const SHORT: usize = 512;
 
 #[pyclass(frozen, module = "mathstation._core")]
 pub struct Formula {
@@ -26,6 +28,7 @@ enum Input<'py> {
     Double(Array<'py>),
     Single(PyReadonlyArray1<'py, f32>),
     Scalar(f64),
+    Short(Vec<f64>),
 }
 
 fn gathered<'a, T: Copy + Into<f64> + Sync>(view: ArrayView1<'a, T>) -> Column<'a> {
@@ -39,6 +42,11 @@ impl<'py> Input<'py> {
     /// `None` for anything that cannot be read where it lies.
     fn new(value: &Bound<'py, PyAny>) -> Option<Self> {
         if let Ok(array) = value.cast::<PyArray1<f64>>() {
+            if array.len() <= SHORT
+                && let Ok(values) = array.to_vec()
+            {
+                return Some(Self::Short(values));
+            }
             array.is_aligned().then(|| array.try_readonly().ok().map(Self::Double))?
         } else if let Ok(array) = value.cast::<PyArray1<f32>>() {
             array.is_aligned().then(|| array.try_readonly().ok().map(Self::Single))?
@@ -51,6 +59,7 @@ impl<'py> Input<'py> {
         match self {
             Self::Double(array) => Some(array.len()),
             Self::Single(array) => Some(array.len()),
+            Self::Short(values) => Some(values.len()),
             Self::Scalar(_) => None,
         }
     }
@@ -61,6 +70,7 @@ impl<'py> Input<'py> {
                 array.as_slice().map_or_else(|_| gathered(array.as_array()), Column::Dense)
             }
             Self::Single(array) => gathered(array.as_array()),
+            Self::Short(values) => Column::Dense(values),
             Self::Scalar(value) => Column::Scalar(*value),
         }
     }
@@ -160,6 +170,11 @@ impl Formula {
             return Ok(None);
         };
         let columns: Vec<_> = inputs.iter().map(Input::column).collect();
+        if rows <= SHORT {
+            let out = &mut [0.0; SHORT][..rows];
+            self.evaluator.evaluate(&columns, &self.values, out, 1);
+            return Ok(Some(PyArray1::from_slice(py, out)));
+        }
         let array = PyArray1::zeros(py, rows, false);
         let mut writer = array.try_readwrite()?;
         let out = writer.as_slice_mut()?;

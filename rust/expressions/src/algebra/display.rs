@@ -228,8 +228,8 @@ impl Sum {
         (layout.sum(self, false), layout.values)
     }
 
-    /// How hard the printed formula is to read: its nodes, brackets and fitted numbers, and its fractions
-    /// inside denominators.
+    /// How hard the printed formula is to read: its nodes and fitted numbers, its brackets inside
+    /// brackets, and its fractions inside denominators.
     pub fn clutter(&self) -> f64 {
         let divides = |term: &&Term| term.factors.iter().any(|factor| factor.exponent.value < 0.0);
         let factors = self.sums().into_iter().flat_map(|sum| &sum.0).flat_map(|term| &term.factors);
@@ -241,7 +241,11 @@ impl Sum {
         });
         let (tree, values) = self.display();
         let stacked = stacked.sum::<usize>() as f64;
-        let brackets = self.sums().into_iter().skip(1).filter(|sum| sum.0.len() > 1).count() as f64;
+        let is_bracket = |sum: &&Self| sum.0.len() > 1;
+        let brackets = self.sums().into_iter().skip(1).filter(is_bracket);
+        let brackets = brackets
+            .flat_map(|outer| outer.sums().into_iter().skip(1).filter(is_bracket))
+            .count() as f64;
         tree.complexity() as f64
             + 2.5 * stacked
             + 2.1 * brackets

@@ -11,4 +11,3 @@ mod solve;
 
 pub use form::{Base, Factor, Number, Range, Role, Sum, Term};
 pub use lower::Site;
-pub use size::FITTED;

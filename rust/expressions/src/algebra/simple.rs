@@ -7,7 +7,7 @@ use super::form::Role;
 
 const MAX_INTEGER: f64 = 1e6;
 /// Entries above this cost are consulted only for a number known to within one per cent.
-const CHEAP: f64 = 7.0;
+const CHEAP: f64 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Irrational {
@@ -27,9 +27,12 @@ pub struct Simple {
     pub root: u32,
 }
 
-fn fraction(numerator: u32, denominator: u32, steepness: f64) -> Simple {
+fn fraction(numerator: u32, denominator: u32, role: Role) -> Simple {
     let (p, q) = (f64::from(numerator), f64::from(denominator));
-    let cost = steepness * (p * q).ln();
+    let cost = match role {
+        Role::Coefficient if p * q > 1.0 => 1.3 + 2.0 * (p * q).ln(),
+        _ => 1.5 * (p * q).ln(),
+    };
     Simple {
         value: p / q,
         cost,
@@ -54,7 +57,7 @@ fn sorted(mut table: Vec<Simple>) -> Vec<Simple> {
 }
 
 static EXPONENTS: LazyLock<Vec<Simple>> = LazyLock::new(|| {
-    let fractions = (1..=5).flat_map(|q| (1..=16).map(move |p| fraction(p, q, 1.5)));
+    let fractions = (1..=5).flat_map(|q| (1..=16).map(move |p| fraction(p, q, Role::Exponent)));
     sorted(fractions.filter(|simple| simple.denominator < 5 || simple.numerator < 8).collect())
 });
 
@@ -70,16 +73,19 @@ static COEFFICIENTS: LazyLock<Vec<Simple>> = LazyLock::new(|| {
         ]);
     }
     let mut table = Vec::new();
-    for plain in (1..=128).flat_map(|q| (1..=1024 / q).map(move |p| fraction(p, q, 2.0))) {
+    for plain in
+        (1..=128).flat_map(|q| (1..=1024 / q).map(move |p| fraction(p, q, Role::Coefficient)))
+    {
         for &(irrational, size, power, extra) in &irrationals {
             for (root, root_cost) in [(1, 0.0), (2, 2.5), (3, 5.0), (4, 5.5)] {
-                let cost = plain.cost + extra + root_cost;
+                let is_plain = root == 1 && power == 0;
+                let cost =
+                    if is_plain { plain.cost } else { plain.cost.max(2.5) + extra + root_cost };
                 // 4.7 is a measured constant, and is not to be written 47/10.
                 let (top, bottom) = (plain.numerator, plain.denominator);
                 let most = if bottom % 5 == 0 { 20 } else { 120 };
-                let reads_as_decimal =
-                    root == 1 && power == 0 && bottom > 1 && (top * bottom > most || top > 16);
-                if cost < 14.0 && (root == 1 || irrational == Irrational::Pi) && !reads_as_decimal {
+                let reads_as_decimal = is_plain && bottom > 1 && (top * bottom > most || top > 16);
+                if cost < 15.5 && (root == 1 || irrational == Irrational::Pi) && !reads_as_decimal {
                     let value = (plain.value * size.powi(power)).powf(f64::from(root).recip());
                     table.push(Simple { value, cost, irrational, power, root, ..plain });
                 }
@@ -104,7 +110,7 @@ pub fn near(value: f64, reach: f64, role: Role) -> impl Iterator<Item = Simple> 
     let listed = table[first..].iter().take_while(move |simple| simple.value <= size + reach);
     let whole = size.round();
     let integer = ((1.0..MAX_INTEGER).contains(&whole) && (whole - size).abs() <= reach)
-        .then(|| fraction(whole as u32, 1, 2.0));
+        .then(|| fraction(whole as u32, 1, role));
     listed.copied().chain(integer)
 }
 

@@ -4,13 +4,19 @@ use super::form::{Base, Factor, Number, Role, Sum, Term};
 use super::simple;
 use crate::tree::Function;
 
-/// The least that a fitted number costs. Its precision, if that takes more, replaces this.
-pub const FITTED: f64 = 3.0;
+/// What a fitted number costs before its precision is counted.
+const FITTED: f64 = 3.5;
 /// Laws have simple exponents more often than simple coefficients.
-const FITTED_EXPONENT: f64 = 2.5;
+const FITTED_EXPONENT: f64 = 1.0;
+/// Beside measured constants, an exact coefficient is more likely a coincidence.
+const EXACT_AMONG_FITTED: f64 = 2.0;
+/// A term of the law without a coefficient, beside one with a fitted one, depends on the units.
+const BARE_AMONG_FITTED: f64 = 3.0;
 const COLUMN: f64 = 2.0;
-const TERM: f64 = 1.0;
+const TERM: f64 = 1.5;
 const GROUP: f64 = 1.0;
+/// For each function inside another.
+const NESTING: f64 = 1.5;
 
 impl Number {
     pub fn size(self, role: Role) -> f64 {
@@ -23,29 +29,68 @@ impl Number {
     }
 }
 
+/// What the cost of a part depends on outside itself.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    is_empirical: bool,
+    in_function: bool,
+}
+
+impl Context {
+    fn factor(self, factor: &Factor) -> f64 {
+        let base = match &factor.base {
+            Base::Column(..) => COLUMN,
+            Base::Group(sum) => GROUP + self.sum(sum),
+            Base::Call(function, sum) => {
+                let own = match function {
+                    // The logarithm of a product is the limit of a power, and as common.
+                    Function::Log if sum.0.len() == 1 => 1.0,
+                    Function::Log | Function::Abs => 2.5,
+                    Function::Exp => 3.5,
+                    Function::Sin | Function::Cos => 4.0,
+                    _ => 5.5,
+                };
+                let nesting = if self.in_function { NESTING } else { 0.0 };
+                own + nesting + Self { in_function: true, ..self }.sum(sum)
+            }
+        };
+        base + factor.exponent.size(Role::Exponent)
+    }
+
+    fn term(self, term: &Term) -> f64 {
+        let number = term.coefficient.size(Role::Coefficient);
+        let is_odd_one = self.is_empirical && !term.coefficient.free && number > 0.0;
+        let factors: f64 = term.factors.iter().map(|factor| self.factor(factor)).sum();
+        TERM + number + factors + if is_odd_one { EXACT_AMONG_FITTED } else { 0.0 }
+    }
+
+    fn sum(self, sum: &Sum) -> f64 {
+        sum.0.iter().map(|term| self.term(term)).sum::<f64>() - TERM
+    }
+}
+
 impl Factor {
     pub fn size(&self) -> f64 {
-        let base = match &self.base {
-            Base::Column(..) => COLUMN,
-            Base::Group(sum) => GROUP + sum.size(),
-            Base::Call(Function::Log | Function::Abs, sum) => 1.5 + sum.size(),
-            Base::Call(Function::Exp, sum) => 2.0 + sum.size(),
-            Base::Call(Function::Sin | Function::Cos, sum) => 2.5 + sum.size(),
-            Base::Call(_, sum) => 4.0 + sum.size(),
-        };
-        base + self.exponent.size(Role::Exponent)
+        Context::default().factor(self)
     }
 }
 
 impl Term {
     pub fn size(&self) -> f64 {
-        TERM + self.coefficient.size(Role::Coefficient)
-            + self.factors.iter().map(Factor::size).sum::<f64>()
+        Context::default().term(self)
     }
 }
 
 impl Sum {
+    /// One fitted number may be only a physical constant; more make the law empirical.
+    /// A fitted offset costs no more than its number.
     pub fn size(&self) -> f64 {
-        self.0.iter().map(Term::size).sum::<f64>() - TERM
+        let size = Context { is_empirical: self.fitted_count() > 1, in_function: false }.sum(self);
+        let has_offset =
+            self.0.len() > 1 && self.0[0].factors.is_empty() && self.0[0].coefficient.free;
+        let bare = self.0.iter().filter(|term| term.coefficient.map(f64::abs).is(1.0)).count();
+        let is_mixed = self.0.iter().any(|term| term.coefficient.free);
+        size - if has_offset { TERM } else { 0.0 }
+            + if is_mixed { BARE_AMONG_FITTED * bare as f64 } else { 0.0 }
     }
 }

@@ -210,11 +210,15 @@ impl<'a> Problem<'a> {
 
     /// The projected point, if its loss is below `bound`.
     fn point(&mut self, values: Vec<f64>, bound: f64) -> Option<Point> {
-        let (point, stale) = self.project(values).filter(|(point, _)| point.loss < bound)?;
-        if !stale {
-            return Some(point);
+        let (mut point, mut stale) =
+            self.project(values).filter(|(point, _)| point.loss < bound)?;
+        // A start may be wrong by more digits than one pass can mend.
+        for _ in 0..if bound.is_finite() { 1 } else { 8 } {
+            if stale {
+                (point, stale) = self.project(point.values)?;
+            }
         }
-        self.project(point.values).map(|(point, _)| point).filter(|point| point.loss < bound)
+        (point.loss < bound).then_some(point)
     }
 
     fn minimise(&mut self, start: &[f64], effort: Effort) -> Option<Fit> {

@@ -93,6 +93,7 @@ fn curves(sample: &Sample, argument: &Sum, fine: bool) -> Vec<Term> {
     for centre in (1..8).map(|eighth| low + span * f64::from(eighth) / 8.0) {
         add("1/(1 + a*u**4)", centre.powi(-4), 0.0);
         add("1/(1 + a*u**b)", centre.powf(-2.5), 2.5);
+        add("1/(1 + a/u**b)", centre.powf(2.5), 2.5);
         for width in [0.05 * span, 0.2 * span] {
             add("1/(1 + exp(a*(u - b)))", -1.0 / width, centre);
             add("exp(a*(u - b)**2)", -0.5 / (width * width), centre);

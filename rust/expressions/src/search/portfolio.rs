@@ -257,8 +257,8 @@ impl<'a> Portfolio<'a> {
         }
         let grower = Grower::new(&sample, &dictionary, &columns);
         // Large approximations would take all the effort, so most rounds keep to small forms.
-        let largest = [28.0, 40.0, 32.0, 70.0, 45.0, 30.0, 55.0, 90.0][round % 8]
-            + 2.0 * columns.len() as f64;
+        let largest = [32.0, 45.0, 36.0, 80.0, 50.0, 34.0, 62.0, 100.0][round % 8]
+            + 3.0 * columns.len() as f64;
         for generation in 0..3 + 2 * round.min(8) {
             self.promote(&pool, false);
             if self.is_over() {

@@ -3,14 +3,14 @@
 use super::budget::Budget;
 use super::statistics::{mean, median_size};
 use super::table::Table;
-use crate::algebra::{FITTED, Sum};
+use crate::algebra::Sum;
 use crate::fitting::{self, Effort, Fit, Observations};
 
 pub const QUICK: Effort = Effort { sweeps: 14, tolerance: 2e-3 };
 pub const CAREFUL: Effort = Effort { sweeps: 60, tolerance: 1e-5 };
 
 /// No form beyond these is worth fitting.
-const MAX_SIZE: f64 = 130.0;
+const MAX_SIZE: f64 = 150.0;
 const MAX_FITTED: usize = 21;
 
 #[derive(Clone)]
@@ -38,9 +38,12 @@ pub struct Sample<'a> {
     pub floor: f64,
 }
 
-/// What stating a number to within `error` costs beyond [`FITTED`].
+/// The relative precision that the size of a fitted number has paid for already.
+const PREPAID: f64 = 0.07;
+
+/// What stating a number to within `error` adds to its size.
 pub fn detail(value: f64, error: f64) -> f64 {
-    ((value.abs() / error).ln() - FITTED).max(0.0)
+    (PREPAID * value.abs() / error).ln().max(0.0)
 }
 
 impl<'a> Sample<'a> {
@@ -79,14 +82,17 @@ impl<'a> Sample<'a> {
         median_size(form.values(&self.columns, self.rows().min(32)))
     }
 
+    /// On a small table it counts for more: among so many forms, some fit a few rows by chance,
+    /// and the errors of a few measurements cannot be checked for independence.
     pub fn size(&self, form: &Sum) -> f64 {
-        form.size() + self.table.units.map_or(0.0, |units| units.penalty(form))
+        let caution = (1.0 + 40.0 / self.table.training as f64).min(2.5);
+        caution * form.size() + self.table.units.map_or(0.0, |units| units.penalty(form))
     }
 
     pub fn fit(&self, mut form: Sum, effort: Effort) -> Option<Candidate> {
         let (size, count, rows) = (self.size(&form), form.fitted_count(), self.rows());
         if count > 1
-            && (size > MAX_SIZE
+            && (form.size() > MAX_SIZE
                 || count > MAX_FITTED
                 || 3 * count > 2 * rows
                 || self.budget.is_late())
@@ -99,7 +105,7 @@ impl<'a> Sample<'a> {
         let fit = fit?;
         form.set_values(&fit.values);
         let variance = (fit.loss / (rows - count).max(1) as f64).max(self.floor);
-        let detail = fit.information(variance.sqrt(), (-FITTED).exp());
+        let detail = fit.information(variance.sqrt(), PREPAID);
         let score = size + detail + 0.5 * (rows as f64 * variance.ln() - count as f64);
         Some(Candidate { form, fit, size, detail, variance, score })
     }
