@@ -24,7 +24,7 @@ def floats(values: ArrayLike, label: str) -> Floats:
     try:
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
-        return np.require(values, dtype=np.float64, requirements="AE")
+        return np.require(values, dtype=np.float64, requirements=["A", "E"])
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{label} must hold real numbers: {error}") from None
 

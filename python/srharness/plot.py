@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,14 @@ _DATA, _LAW = "#2b6cb0", "#c53030"
 def _scale(values: Floats) -> str:
     """Logarithmic where most points would otherwise crowd into a corner."""
     low, middle, high = np.quantile(values, [0, 0.5, 1])
-    return "log" if low > 0 and high > 30 * low and high > 8 * middle else "linear"
+    return "log" if low > 0 and high > 20 * low and high > 6 * middle else "linear"
 
 
 def _label(axes: Axes, x: str, y: str) -> None:
     axes.set_xlabel(x, parse_math=False)
     axes.set_ylabel(y, parse_math=False)
     axes.grid(alpha=0.25)
+    axes.tick_params(which="minor", labelbottom=False, labelleft=False)
 
 
 def _scatter(axes: Axes, x: Floats, y: Floats, errors: Floats | None) -> None:
@@ -39,15 +41,6 @@ def _scatter(axes: Axes, x: Floats, y: Floats, errors: Floats | None) -> None:
     }
     axes.errorbar(x, y, errors if is_sparse else None, fmt="o", color=_DATA, linewidth=1, **style)
     axes.set_xscale(_scale(x))
-
-
-def _title(figure: Figure, result: Result) -> None:
-    plain = f"{result.target} = {result.formula}"
-    if len(plain) > 110:
-        import textwrap
-
-        plain = textwrap.fill(plain, 110)
-    figure.suptitle(plain, parse_math=False, fontsize=12)
 
 
 def plot(
@@ -69,7 +62,7 @@ def plot(
     across = min(1 + len(against), 2 if len(against) == 3 else 3)
     down = -(-(1 + len(against)) // across)
     figure = Figure(figsize=(max(4.4 * across, 11), 3.8 * down + 0.5), layout="constrained")
-    _title(figure, result)
+    figure.suptitle(textwrap.fill(f"{result.target} = {result.formula}", 115), parse_math=False)
 
     axes, (name, x) = figure.add_subplot(down, across, 1), against[0]
     _scatter(axes, x, target, errors)

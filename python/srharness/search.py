@@ -32,7 +32,8 @@ def available_cores() -> int:
 
 
 def _check_limits(time_limit: object, seed: object, **counts: object) -> None:
-    if time_limit is not None and not (isinstance(time_limit, Real) and 0 < time_limit < math.inf):
+    is_time = isinstance(time_limit, Real) and 0 < float(time_limit) < math.inf
+    if time_limit is not None and not is_time:
         raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}")
     if time_limit is None and counts["max_evaluations"] is None:
         raise InputError("a search needs a time_limit or max_evaluations")

@@ -43,8 +43,9 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (InputError, OSError) as error:
-        has_file = isinstance(error, OSError) and error.filename
-        cause = f"{error.filename}: {error.strerror}" if has_file else error
+        cause = str(error)
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}"
         print(f"srharness: {cause}", file=sys.stderr)
         return 2
     return code

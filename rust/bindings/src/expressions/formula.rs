@@ -14,7 +14,7 @@ use super::{Array, slice, slices};
 /// Below this many rows, letting go of the GIL costs more than it gives.
 const LONG: usize = 20_000;
 /// Up to this many rows, copying an array is quicker than registering a loan of it.
-const SHORT: usize = 512;
+const SHORT: usize = 256;
 
 #[pyclass(frozen, module = "mathstation._core")]
 pub struct Formula {
@@ -42,7 +42,7 @@ impl<'py> Input<'py> {
     /// `None` for anything that cannot be read where it lies.
     fn new(value: &Bound<'py, PyAny>) -> Option<Self> {
         if let Ok(array) = value.cast::<PyArray1<f64>>() {
-            if array.len() <= SHORT
+            if array.shape()[0] <= SHORT
                 && let Ok(values) = array.to_vec()
             {
                 return Some(Self::Short(values));
@@ -162,9 +162,14 @@ impl Formula {
         threads: usize,
     ) -> PyResult<Option<Vector<'py>>> {
         let py = columns.py();
-        let inputs: Option<Vec<_>> =
-            self.keys.iter().map(|key| Input::new(&columns.get_item(key).ok()?)).collect();
-        let Some(inputs) = inputs else { return Ok(None) };
+        let mut inputs = Vec::with_capacity(self.keys.len());
+        for key in &self.keys {
+            let Some(input) = columns.get_item(key).ok().and_then(|value| Input::new(&value))
+            else {
+                return Ok(None);
+            };
+            inputs.push(input);
+        }
         let mut lengths = inputs.iter().filter_map(Input::rows);
         let Some(rows) = lengths.next().filter(|first| lengths.all(|rows| rows == *first)) else {
             return Ok(None);

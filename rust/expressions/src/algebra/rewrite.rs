@@ -195,6 +195,11 @@ fn rewritings(sum: &Sum) -> Vec<Sum> {
 }
 
 impl Sum {
+    /// With the common factor of its terms outside a bracket.
+    pub(super) fn factored(self) -> Self {
+        collected(&self, |_| true).unwrap_or(self)
+    }
+
     /// The forms one algebraic step away. Each has the same values wherever this one has any.
     pub fn rewritings(&self) -> Vec<Self> {
         let mut forms = self.variants(rewritings);

@@ -8,14 +8,15 @@ use crate::tree::Function;
 const FITTED: f64 = 3.5;
 /// Laws have simple exponents more often than simple coefficients.
 const FITTED_EXPONENT: f64 = 1.0;
-/// Beside measured constants, an exact coefficient is more likely a coincidence.
+/// Beside measured constants, an exact coefficient is more likely a coincidence, and so is a
+/// function whose argument has no fitted scale.
 const EXACT_AMONG_FITTED: f64 = 2.0;
-/// A term of the law without a coefficient, beside one with a fitted one, depends on the units.
+/// A term of the law without a coefficient, in a law with fitted ones, depends on the units.
 const BARE_AMONG_FITTED: f64 = 3.0;
 const COLUMN: f64 = 2.0;
 const TERM: f64 = 1.5;
 const GROUP: f64 = 1.0;
-/// For each function inside another.
+/// For each function inside another, or under a root.
 const NESTING: f64 = 1.5;
 
 impl Number {
@@ -33,6 +34,7 @@ impl Number {
 #[derive(Clone, Copy, Default)]
 struct Context {
     is_empirical: bool,
+    has_fitted: bool,
     in_function: bool,
 }
 
@@ -44,14 +46,20 @@ impl Context {
             Base::Call(function, sum) => {
                 let own = match function {
                     // The logarithm of a product is the limit of a power, and as common.
-                    Function::Log if sum.0.len() == 1 => 1.0,
+                    Function::Log if sum.0.len() == 1 && sum.sums().len() == 1 => 1.0,
                     Function::Log | Function::Abs => 2.5,
                     Function::Exp => 3.5,
                     Function::Sin | Function::Cos => 4.0,
                     _ => 5.5,
                 };
-                let nesting = if self.in_function { NESTING } else { 0.0 };
-                own + nesting + Self { in_function: true, ..self }.sum(sum)
+                let is_nested = self.in_function || !factor.exponent.is_integer();
+                let nesting = if is_nested { NESTING } else { 0.0 };
+                let takes_any_units =
+                    *function == Function::Abs || (*function == Function::Log && sum.0.len() == 1);
+                let is_unscaled = self.has_fitted && !takes_any_units && sum.fitted_count() == 0;
+                own + nesting
+                    + if is_unscaled { EXACT_AMONG_FITTED } else { 0.0 }
+                    + Self { in_function: true, ..self }.sum(sum)
             }
         };
         base + factor.exponent.size(Role::Exponent)
@@ -85,12 +93,14 @@ impl Sum {
     /// One fitted number may be only a physical constant; more make the law empirical.
     /// A fitted offset costs no more than its number.
     pub fn size(&self) -> f64 {
-        let size = Context { is_empirical: self.fitted_count() > 1, in_function: false }.sum(self);
+        let count = self.fitted_count();
+        let size = Context { is_empirical: count > 1, has_fitted: count > 0, in_function: false }
+            .sum(self);
         let has_offset =
             self.0.len() > 1 && self.0[0].factors.is_empty() && self.0[0].coefficient.free;
         let bare = self.0.iter().filter(|term| term.coefficient.map(f64::abs).is(1.0)).count();
-        let is_mixed = self.0.iter().any(|term| term.coefficient.free);
+
         size - if has_offset { TERM } else { 0.0 }
-            + if is_mixed { BARE_AMONG_FITTED * bare as f64 } else { 0.0 }
+            + if count > 0 { BARE_AMONG_FITTED * bare as f64 } else { 0.0 }
     }
 }

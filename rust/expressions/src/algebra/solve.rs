@@ -86,9 +86,10 @@ fn solve_polynomial(equation: Sum, unknown: usize) -> Vec<Sum> {
                 Sum(right.0.iter().flat_map(|term| left.clone().distribute(term).0).collect())
             };
             let half = b.clone().scaled(Number::exact(-0.5));
-            let root = (product(&half, &half) - product(a, c)).power(Number::exact(0.5));
-            let tops = [half.clone() + root.clone(), half - root];
-            (high - middle, tops.map(|top| top * a.clone().inverse()).into())
+            // A square factor of the discriminant leaves the root with its own sign.
+            let discriminant = (product(&half, &half) - product(a, c)).normal().factored();
+            let roots = roots(discriminant, Number::exact(2.0)).into_iter();
+            (high - middle, roots.map(|root| (half.clone() + root) * a.clone().inverse()).collect())
         }
         _ => return Vec::new(),
     };

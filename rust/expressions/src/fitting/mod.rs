@@ -31,7 +31,7 @@ pub struct Effort {
 }
 
 impl Effort {
-    pub const FULL: Self = Self { sweeps: 200, tolerance: 1e-10 };
+    pub const FULL: Self = Self { sweeps: 200, tolerance: 1e-9 };
 }
 
 #[derive(Clone)]
@@ -201,7 +201,7 @@ impl<'a> Problem<'a> {
         factor.subtract(&shifts);
         let mut stale = false;
         for (value, shift) in values.iter_mut().zip(shifts) {
-            stale |= shift.abs() > 0.2 * value.abs();
+            stale |= shift.abs() > 0.5 * value.abs();
             *value += shift;
         }
         let loss = factor.loss();

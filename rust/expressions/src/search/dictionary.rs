@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::f64::consts::TAU;
 
-use super::enumeration::{enumerate, fingerprint};
+use super::enumeration::{compounds, enumerate, fingerprint};
 use super::monomials::simplest;
 use super::sample::Sample;
 use super::screen::{Basis, Gain, screen, times};
@@ -138,6 +138,9 @@ impl Dictionary {
             .into_iter()
             .map(|form| Term::of(form.term().factors))
             .collect();
+        for compound in compounds(&variables) {
+            small.extend([compound.clone().raised(Number::exact(2.0)), compound]);
+        }
         small.retain(|term| !is_bare(term));
         small.sort_by(|a, b| a.size().total_cmp(&b.size()));
         let small = add(&mut dictionary, small);

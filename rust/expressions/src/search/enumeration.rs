@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::sample::Sample;
 use super::statistics::are_finite;
-use crate::algebra::{Base, Range, Sum};
+use crate::algebra::{Base, Range, Sum, Term};
 
 const UNARY: [&str; 14] = [
     "u**2",
@@ -83,4 +83,21 @@ pub fn enumerate(sample: &Sample, columns: &[usize], most: usize) -> Vec<Sum> {
     }
     sample.budget.spend(seen.len() / 2, 256);
     levels.into_iter().flatten().map(|(form, _)| form).collect()
+}
+
+/// Functions of one or two inputs, which laws often hold as if they were variables.
+pub fn compounds(inputs: &[Term]) -> Vec<Term> {
+    let inputs: Vec<_> = inputs.iter().map(|input| input.clone().sum()).collect();
+    let mut compounds = Vec::new();
+    for shape in ["cos(u)", "sin(u)"] {
+        compounds
+            .extend(inputs.iter().map(|input| Sum::template(shape, std::slice::from_ref(input))));
+    }
+    for shape in ["u - a", "u + a", "cos(u - a)", "cos(u*a)", "log(u/a)", "sin(u*a)"] {
+        for (place, first) in inputs.iter().enumerate() {
+            let pairs = inputs[..place].iter().map(|second| [first.clone(), second.clone()]);
+            compounds.extend(pairs.map(|pair| Sum::template(shape, &pair)));
+        }
+    }
+    compounds.into_iter().map(|compound| Term::of(compound.term().factors)).collect()
 }

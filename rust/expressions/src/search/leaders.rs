@@ -7,7 +7,7 @@ use super::moves::unsnapped;
 use super::noise::{Diagnosis, Examiner};
 use super::pool::front;
 use super::sample::{Candidate, QUICK, Sample, distinct};
-use super::statistics::are_finite;
+use super::statistics::{are_finite, root_mean_square};
 use super::table::Table;
 use super::{Monitor, Progress, Settings};
 use crate::algebra::Sum;
@@ -43,7 +43,7 @@ impl<'a> Leaders<'a> {
         has_uncertainties: bool,
     ) -> Option<Self> {
         let sample = Sample::new(table, budget, &table.weights, table.training.min(JUDGED_ROWS));
-        let constant = sample.tidy(Sum::fitted(0.0))?;
+        let constant = sample.fit(Sum::fitted(0.0), QUICK)?;
         let examiner = Examiner::new(table);
         let diagnosis = examiner.examine(table, &constant.form, has_uncertainties);
         let members = vec![constant];
@@ -102,7 +102,11 @@ impl<'a> Leaders<'a> {
     fn admissible(&self, candidate: Candidate) -> Option<Candidate> {
         let table = self.sample.table;
         let is_defined = are_finite(&candidate.form.values(&table.columns, table.target.len()));
-        (is_defined && candidate.form.display().0.complexity() <= self.settings.max_complexity)
+        // The one constant that is kept is the mean.
+        let is_new = candidate.form.as_number().is_none();
+        (is_defined
+            && is_new
+            && candidate.form.display().0.complexity() <= self.settings.max_complexity)
             .then_some(candidate)
     }
 
@@ -128,32 +132,48 @@ impl<'a> Leaders<'a> {
         });
     }
 
-    /// Weighs the rows by the noise that the best form shows, and judges every member again.
+    /// Adopts the noise that `form` shows, if that explains the rows better. Under even weights a few
+    /// huge values would hide the merit of every form.
+    pub fn consider_noise_of(&mut self, form: &Sum) {
+        let diagnosis = self.examiner.examine(self.sample.table, form, self.has_uncertainties);
+        if diagnosis.surprise < self.diagnosis.surprise {
+            self.adopt(&diagnosis.weights);
+        }
+    }
+
+    /// Judges every member again under `weights`, unless they are nearly the present ones.
+    fn adopt(&mut self, weights: &[f64]) -> bool {
+        let sample =
+            Sample::new(self.sample.table, self.sample.budget, weights, self.sample.rows());
+        let changes =
+            sample.weights.iter().zip(&self.sample.weights).map(|(new, old)| (new / old).ln());
+        if root_mean_square(changes) < 0.1 {
+            return false;
+        }
+        let refit = |(rank, member): (usize, &Candidate)| match rank {
+            0 if self.diagnosis.pattern < 0.5 && member.form.as_number().is_none() => {
+                sample.polish(member.form.clone())
+            }
+            _ => sample.fit(member.form.clone(), QUICK),
+        };
+        let members =
+            parallel::map(self.settings.threads, self.members.iter().enumerate().collect(), refit);
+        if members[0].is_none() || sample.budget.is_late() {
+            return false;
+        }
+        self.sample = sample;
+        self.keep(members.into_iter().flatten().collect());
+        true
+    }
+
+    /// Weighs the rows by the noise that the best form shows, which may change the best form.
     fn reweigh(&mut self) {
-        let (table, budget) = (self.sample.table, self.sample.budget);
-        for _ in 0..3 {
+        for turn in 0.. {
             self.diagnosis =
-                self.examiner.examine(table, &self.best().form, self.has_uncertainties);
-            let sample = Sample::new(table, budget, &self.diagnosis.weights, self.sample.rows());
-            let changes =
-                sample.weights.iter().zip(&self.sample.weights).map(|(new, old)| (new / old).ln());
-            if super::statistics::root_mean_square(changes) < 0.1 {
+                self.examiner.examine(self.sample.table, &self.best().form, self.has_uncertainties);
+            if turn == 3 || !self.adopt(&self.diagnosis.weights.clone()) {
                 return;
             }
-            let refit = |(rank, member): (usize, &Candidate)| match rank {
-                0 if self.diagnosis.pattern < 0.5 => sample.polish(member.form.clone()),
-                _ => sample.fit(member.form.clone(), QUICK),
-            };
-            let members = parallel::map(
-                self.settings.threads,
-                self.members.iter().enumerate().collect(),
-                refit,
-            );
-            if members[0].is_none() || budget.is_late() {
-                return;
-            }
-            self.sample = sample;
-            self.keep(members.into_iter().flatten().collect());
         }
     }
 

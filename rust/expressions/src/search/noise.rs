@@ -63,6 +63,8 @@ impl Noise {
 
 pub struct Diagnosis {
     pub noise: Noise,
+    /// Minus the log-likelihood of the residuals under that noise.
+    pub surprise: f64,
     /// Weights for all the table's rows.
     pub weights: Vec<f64>,
     /// Whether the residuals are no more than the rounding of the numbers.
@@ -183,7 +185,7 @@ impl Examiner {
             };
             (surprise + prior, noise, weights)
         };
-        let (_, noise, weights) = rivals
+        let (surprise, noise, weights) = rivals
             .into_iter()
             .map(assess)
             .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -193,6 +195,7 @@ impl Examiner {
             pattern: if is_exact { 0.0 } else { self.pattern(table, form, &weighted) },
             relative_error,
             noise,
+            surprise,
             weights,
             is_exact,
         }

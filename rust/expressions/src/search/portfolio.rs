@@ -5,6 +5,7 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
 use super::dictionary::Dictionary;
+use super::enumeration::compounds;
 use super::growth::Grower;
 use super::leaders::Leaders;
 use super::noise::Noise;
@@ -76,7 +77,14 @@ impl<'a> Portfolio<'a> {
             table.target.iter().zip(&table.weights).map(|(y, w)| w / y.abs().max(1e-100)).collect();
         let mut forms = Vec::new();
         for weights in [&relative, &table.weights] {
-            forms.extend(factors::propose(&self.sample(weights, 1_000), &columns, 0, 1));
+            let sample = self.sample(weights, 1_000);
+            let laws = factors::propose(&sample, &columns, 0, 1);
+            forms.extend(
+                laws.into_iter().filter_map(|law| sample.fit(law, QUICK)).map(|law| law.form),
+            );
+        }
+        if let Some(law) = forms.first() {
+            self.leaders.consider_noise_of(law);
         }
         let slopes = table
             .active
@@ -115,20 +123,19 @@ impl<'a> Portfolio<'a> {
         const AT_ONCE: usize = 16;
         self.relate(noise, |relations, _| relations.polynomials(220..500));
         let columns = self.focus().len();
-        for batch in 0..(3 * columns * columns).div_ceil(AT_ONCE) {
-            let compounds = |relations: &Relations| {
-                relations
-                    .compounds()
+        for index in 0..(3 * columns * columns).div_ceil(AT_ONCE) {
+            let batch = |relations: &Relations| {
+                compounds(&relations.inputs)
                     .into_iter()
-                    .skip(batch * AT_ONCE)
+                    .skip(index * AT_ONCE)
                     .take(AT_ONCE)
                     .collect::<Vec<_>>()
             };
             self.relate(noise, |relations, threads| {
-                relations.polynomials_with(&compounds(relations), threads)
+                relations.polynomials_with(&batch(relations), threads)
             });
             self.relate(noise, |relations, threads| {
-                relations.products_with(&compounds(relations), 6_000, threads)
+                relations.products_with(&batch(relations), 6_000, threads)
             });
         }
     }

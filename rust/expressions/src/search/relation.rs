@@ -49,27 +49,6 @@ impl<'a> Relations<'a> {
         term.clone().sum().values(&self.columns, rows)
     }
 
-    /// Functions of one or two inputs, which laws often hold as if they were variables.
-    pub fn compounds(&self) -> Vec<Term> {
-        let inputs: Vec<_> = self.inputs.iter().map(|input| input.clone().sum()).collect();
-        let mut compounds = Vec::new();
-        for shape in ["cos(u)", "sin(u)"] {
-            compounds.extend(
-                inputs.iter().map(|input| Sum::template(shape, std::slice::from_ref(input)).term()),
-            );
-        }
-        for shape in ["u - a", "u + a", "cos(u - a)", "cos(u*a)", "log(u/a)", "sin(u*a)"] {
-            for (place, first) in inputs.iter().enumerate() {
-                let pairs = inputs[..place].iter().map(|second| [first.clone(), second.clone()]);
-                compounds.extend(pairs.map(|pair| Sum::template(shape, &pair).term()));
-            }
-        }
-        for compound in &mut compounds {
-            compound.coefficient = Number::ONE;
-        }
-        compounds
-    }
-
     /// `value`, exact if it is simple to within the noise.
     pub fn number(&self, value: f64) -> Number {
         let near = simple::near(value, 100.0 * self.noise * value.abs(), Role::Coefficient);

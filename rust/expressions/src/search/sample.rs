@@ -9,6 +9,8 @@ use crate::fitting::{self, Effort, Fit, Observations};
 pub const QUICK: Effort = Effort { sweeps: 14, tolerance: 2e-3 };
 pub const CAREFUL: Effort = Effort { sweeps: 60, tolerance: 1e-5 };
 
+/// The size of a line, a power law, a logarithm or a saturation in one column.
+const ELEMENTARY: f64 = 11.5;
 /// No form beyond these is worth fitting.
 const MAX_SIZE: f64 = 150.0;
 const MAX_FITTED: usize = 21;
@@ -82,11 +84,12 @@ impl<'a> Sample<'a> {
         median_size(form.values(&self.columns, self.rows().min(32)))
     }
 
-    /// On a small table it counts for more: among so many forms, some fit a few rows by chance,
+    /// On a small table a large size counts for more: among so many forms, some fit a few rows by chance,
     /// and the errors of a few measurements cannot be checked for independence.
     pub fn size(&self, form: &Sum) -> f64 {
-        let caution = (1.0 + 40.0 / self.table.training as f64).min(2.5);
-        caution * form.size() + self.table.units.map_or(0.0, |units| units.penalty(form))
+        let (size, caution) = (form.size(), (60.0 / self.table.training as f64).min(2.5));
+        size + caution * (size - ELEMENTARY).max(0.0)
+            + self.table.units.map_or(0.0, |units| units.penalty(form))
     }
 
     pub fn fit(&self, mut form: Sum, effort: Effort) -> Option<Candidate> {
