@@ -131,7 +131,7 @@ pub fn log(x: f64) -> f64 {
 
 #[inline(always)]
 pub fn log_is_hard(x: f64) -> bool {
-    ((x >= 0.0) & (x < f64::MIN_POSITIVE)) | (x == f64::INFINITY)
+    (0.0..f64::MIN_POSITIVE).contains(&x) | (x == f64::INFINITY)
 }
 
 /// The rounded sum and its error, where |a| ≥ |b| or a = 0.

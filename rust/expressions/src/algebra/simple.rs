@@ -31,7 +31,7 @@ fn fraction(numerator: u32, denominator: u32, role: Role) -> Simple {
     let (p, q) = (f64::from(numerator), f64::from(denominator));
     let cost = match role {
         Role::Coefficient if p * q > 1.0 => 1.3 + 2.0 * (p * q).ln(),
-        _ => 1.5 * (p * q).ln(),
+        _ => 1.5 * (p * q).ln() + 0.7 * (q - 2.0).max(0.0),
     };
     Simple {
         value: p / q,

@@ -8,8 +8,8 @@ use crate::tree::Function;
 const FITTED: f64 = 3.5;
 /// Laws have simple exponents more often than simple coefficients.
 const FITTED_EXPONENT: f64 = 1.0;
-/// Beside measured constants, an exact coefficient is more likely a coincidence, and so is a
-/// function whose argument has no fitted scale.
+/// Beside measured constants, an exact coefficient is more likely a coincidence. So is a rare
+/// root, and a function whose argument has no fitted scale.
 const EXACT_AMONG_FITTED: f64 = 2.0;
 /// A term of the law without a coefficient, in a law with fitted ones, depends on the units.
 const BARE_AMONG_FITTED: f64 = 3.0;
@@ -62,7 +62,11 @@ impl Context {
                     + Self { in_function: true, ..self }.sum(sum)
             }
         };
+        let is_odd_one = self.is_empirical
+            && !factor.exponent.free
+            && (2.0 * factor.exponent.value).fract() != 0.0;
         base + factor.exponent.size(Role::Exponent)
+            + if is_odd_one { EXACT_AMONG_FITTED } else { 0.0 }
     }
 
     fn term(self, term: &Term) -> f64 {
@@ -90,12 +94,12 @@ impl Term {
 }
 
 impl Sum {
-    /// One fitted number may be only a physical constant; more make the law empirical.
+    /// One fitted number in a product may be only a physical constant; more make the law empirical.
     /// A fitted offset costs no more than its number.
     pub fn size(&self) -> f64 {
         let count = self.fitted_count();
-        let size = Context { is_empirical: count > 1, has_fitted: count > 0, in_function: false }
-            .sum(self);
+        let is_empirical = count > 1 || (count > 0 && self.0.len() > 1);
+        let size = Context { is_empirical, has_fitted: count > 0, in_function: false }.sum(self);
         let has_offset =
             self.0.len() > 1 && self.0[0].factors.is_empty() && self.0[0].coefficient.free;
         let bare = self.0.iter().filter(|term| term.coefficient.map(f64::abs).is(1.0)).count();

@@ -96,10 +96,11 @@ impl<'a> Portfolio<'a> {
     }
 
     /// Runs one implicit method, unless the search is over or the residuals are plainly noise.
+    /// Huge residuals without a pattern may as well be a law that varies wildly.
     fn relate(&mut self, noise: f64, method: impl Fn(&Relations, usize) -> Vec<Sum>) {
         let diagnosis = &self.leaders.diagnosis;
         let is_noisy = diagnosis.pattern == 0.0
-            && diagnosis.relative_error > 30.0 * noise
+            && (30.0 * noise..0.2).contains(&diagnosis.relative_error)
             && self.leaders.sample.rows() > 200;
         if !(self.is_over() || is_noisy || noise > MAX_RELATION_NOISE) {
             let relations = Relations::new(
@@ -108,7 +109,11 @@ impl<'a> Portfolio<'a> {
                 &self.focus(),
                 noise,
             );
-            self.leaders.offer(method(&relations, self.threads));
+            let forms = method(&relations, self.threads);
+            if let Some(form) = forms.first() {
+                self.leaders.consider_noise_of(form);
+            }
+            self.leaders.offer(forms);
         }
     }
 
