@@ -211,12 +211,20 @@ impl<'a> Scan<'a> {
         if !columns.iter().all(|column| are_finite(column)) || relations.budget.is_late() {
             return None;
         }
-        for column in &mut columns {
-            let centre = mean(column.iter().copied());
-            column.iter_mut().for_each(|x| *x -= centre);
-        }
-        relations.budget.spend(1 + columns.len() * columns.len() / 40, rows);
-        let null = sparse_null_vector(columns, 300.0 * relations.noise)?;
+        let null_on = |rows: std::ops::Range<usize>| {
+            let centred = |column: &Vec<f64>| {
+                let centre = mean(column[rows.clone()].iter().copied());
+                column[rows.clone()].iter().map(|x| x - centre).collect()
+            };
+            relations.budget.spend(1 + columns.len() * columns.len() / 40, rows.len());
+            sparse_null_vector(
+                columns.iter().map(centred).collect(),
+                (2e3 * relations.noise).min(0.01),
+            )
+        };
+        // One row near a pole magnifies the rounding, so either half of the rows may vouch.
+        let half = (rows / 2).max(columns.len() + 16).min(rows);
+        let null = null_on(0..half).or_else(|| null_on(rows - half..rows))?;
         let terms: Vec<_> = self.known.iter().chain(&factors).collect();
         let is_exponential = |place: usize| matches!(&terms[place].factors[..], [only] if matches!(only.base, Base::Call(Function::Exp, _)));
         let powers =
@@ -250,12 +258,12 @@ impl<'a> Scan<'a> {
         }
         let Some(directions) = self.directions() else { return Vec::new() };
         let tolerance = (3e3 * self.relations.noise).min(0.02) as f32;
-        let (mut singles, others): (Vec<_>, Vec<_>) = self
-            .signatures(shapes, &directions, threads)
-            .into_iter()
-            .partition(|signature| signature.length < 0.1 * tolerance);
+        let mut others = self.signatures(shapes, &directions, threads);
+        let mut singles: Vec<_> =
+            others.iter().filter(|single| single.length < 10.0 * tolerance).copied().collect();
+        others.retain(|signature| signature.length > 0.1 * tolerance);
         singles.sort_by(|a, b| a.length.total_cmp(&b.length));
-        let singles = singles.iter().take(40).map(|single| vec![*single]);
+        let singles = singles.iter().take(60).map(|single| vec![*single]);
         let pairs = parallel_pairs(others, tolerance).into_iter().take(60).map(Vec::from);
         let confirm = |factors: Vec<Signature>| {
             self.confirm(factors.iter().map(|signature| self.factor(signature)).collect())
