@@ -200,3 +200,21 @@ pub fn repetitions(form: &Sum) -> Vec<Sum> {
         .map(|part| (form.clone() + part.scaled(Number::fitted(0.0)).sum()).normal())
         .collect()
 }
+
+/// Reads a sum as the start of a series, and tries the roots and reciprocals that begin alike.
+pub fn resummations(sample: &Sample, form: &Sum) -> Vec<Sum> {
+    let size = |place: &usize| sample.scale(&form.0[*place].clone().sum());
+    let Some(place) = (0..form.0.len()).max_by(|a, b| size(a).total_cmp(&size(b))) else {
+        return Vec::new();
+    };
+    let (leader, rest) = (form.0[place].clone(), form.with_term(place, Sum::default()));
+    // The later terms of the series are the formula's to supply.
+    let firsts = rest.0.iter().map(|term| term.clone().sum());
+    let corrections = firsts.chain((rest.0.len() > 1).then(|| rest.clone()));
+    let resum = |correction: Sum| {
+        let arguments = [correction.distribute(&leader.clone().inverse()), leader.clone().sum()];
+        let shapes = ["a*sqrt(1 + 2*u)", "a/(1 - u)", "a/sqrt(1 - 2*u)", "a*exp(u)"];
+        shapes.map(|shape| unsnapped(&Sum::template(shape, &arguments)))
+    };
+    corrections.flat_map(resum).collect()
+}

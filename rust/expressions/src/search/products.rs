@@ -149,15 +149,16 @@ impl<'a> Scan<'a> {
             {
                 let mut own = Vec::with_capacity(rows);
                 monomial.append_values(&values, rows, &mut own);
-                let (least, most) = own
-                    .iter()
-                    .fold((f64::INFINITY, 0.0), |(a, b), x| (x.abs().min(a), x.abs().max(b)));
+                let is_moderate = |reach: f64| {
+                    let count =
+                        |test: &dyn Fn(f64) -> bool| own.iter().filter(|x| test(x.abs())).count();
+                    4 * count(&|size| size < reach).min(count(&|size| size > 1.0 / reach)) >= rows
+                };
                 let is_plain = monomial.0.iter().all(|(_, exponent)| exponent.abs() <= 2);
-                for ((places, arguments), wanted) in lists
-                    .iter_mut()
-                    .zip([monomial.is_upright() && least < 300.0, is_plain && least < 30.0])
-                {
-                    if wanted && most > 3e-3 {
+                let wanted =
+                    [monomial.is_upright() && is_moderate(1e3), is_plain && is_moderate(30.0)];
+                for ((places, arguments), wanted) in lists.iter_mut().zip(wanted) {
+                    if wanted {
                         places.push((chunk * CHUNK + place) as u32);
                         arguments.extend_from_slice(&own);
                     }
@@ -262,7 +263,10 @@ impl<'a> Scan<'a> {
         let mut singles: Vec<_> =
             others.iter().filter(|single| single.length < 10.0 * tolerance).copied().collect();
         others.retain(|signature| signature.length > 0.1 * tolerance);
-        singles.sort_by(|a, b| a.length.total_cmp(&b.length));
+        let doubt = |single: &Signature| {
+            single.length.max(0.01 * tolerance) * (single.monomial + 10) as f32
+        };
+        singles.sort_by(|a, b| doubt(a).total_cmp(&doubt(b)));
         let singles = singles.iter().take(60).map(|single| vec![*single]);
         let pairs = parallel_pairs(others, tolerance).into_iter().take(60).map(Vec::from);
         let confirm = |factors: Vec<Signature>| {
