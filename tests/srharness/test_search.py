@@ -78,6 +78,17 @@ def test_six_rows_give_the_third_law():
     assert verdict(result, "365.25*a**1.5") != "wrong", result.formula
 
 
+def test_a_polynomial_gets_one_denominator():
+    primes = np.array([3, 7, 11, 19, 23, 31, 43, 47])
+    result = search({"p": primes}, (2 * primes**3 + 7 * primes**2 + 3) // 8)
+    assert result.formula == "(2*p**3 + 7*p**2 + 3)/8"
+
+
+def test_a_law_with_poles_among_its_rows():
+    law, columns = "a/sin(b*(c - d))**2", table("abcd", 1000)
+    assert verdict(search(columns, Expression(law).evaluate(columns), 400_000), law) == "exact"
+
+
 def test_noise_has_no_law():
     result = search(table("ab"), np.random.default_rng(5).normal(3, 1, 400), 50_000)
     assert (result.status, result.law.expression.variables) == ("none", ())

@@ -6,9 +6,10 @@ use super::form::{Base, Factor, Number, Role, Sum, Term};
 use super::simple::{self, Irrational};
 use crate::tree::{Expr, Function, Operator};
 
-#[derive(Default)]
 struct Layout {
     values: Vec<f64>,
+    /// Beside fitted numbers, 3/5 is written 0.6.
+    prefers_decimals: bool,
 }
 
 /// The factors above and below a fraction bar.
@@ -111,6 +112,8 @@ impl Layout {
 
     fn sum(&mut self, sum: &Sum, constant_first: bool) -> Expr {
         let mut terms: Vec<_> = sum.0.iter().map(oriented).collect();
+        // K + x and 1 + x + y, but a longer polynomial runs from its highest power down.
+        let constant_first = constant_first && (terms.len() < 3 || terms[0].coefficient.is(1.0));
         let degree =
             |term: &Term| term.factors.iter().map(|factor| factor.exponent.value).sum::<f64>();
         let order = |term: &Term| {
@@ -143,6 +146,14 @@ impl Layout {
             None => {
                 fraction.push(self.fitted(if negative { -size } else { size }), false);
                 negative = false;
+            }
+            Some(simple)
+                if self.prefers_decimals
+                    && simple.is_fraction()
+                    && simple.numerator > 1
+                    && 100 % simple.denominator == 0 =>
+            {
+                fraction.push(Expr::Number(simple.value), false);
             }
             Some(simple) if simple.root == 1 => {
                 for (whole, below) in [(simple.numerator, false), (simple.denominator, true)] {
@@ -224,11 +235,11 @@ impl Layout {
 impl Sum {
     /// The tree to print, and the values of its parameters.
     pub fn display(&self) -> (Expr, Vec<f64>) {
-        let mut layout = Layout::default();
+        let mut layout = Layout { values: Vec::new(), prefers_decimals: self.fitted_count() > 0 };
         (layout.sum(self, false), layout.values)
     }
 
-    /// How hard the printed formula is to read: its nodes and fitted numbers, its brackets inside
+    /// How hard the printed formula is to read: its nodes, fractions and fitted numbers, its brackets inside
     /// brackets, and its fractions inside denominators.
     pub fn clutter(&self) -> f64 {
         let divides = |term: &&Term| term.factors.iter().any(|factor| factor.exponent.value < 0.0);
@@ -239,6 +250,12 @@ impl Sum {
             Base::Group(sum) => Some(sum.0.iter().filter(divides).count()),
             _ => None,
         });
+        let is_fraction = |term: &&Term| {
+            let simple = simple::exactly(term.coefficient.value, Role::Coefficient);
+            !term.coefficient.free && simple.is_some_and(|simple| simple.is_fraction())
+        };
+        let fractions =
+            self.sums().into_iter().flat_map(|sum| &sum.0).filter(is_fraction).count() as f64;
         let (tree, values) = self.display();
         let stacked = stacked.sum::<usize>() as f64;
         let is_bracket = |sum: &&Self| sum.0.len() > 1;
@@ -247,6 +264,7 @@ impl Sum {
             .flat_map(|outer| outer.sums().into_iter().skip(1).filter(is_bracket))
             .count() as f64;
         tree.complexity() as f64
+            + 0.9 * fractions
             + 2.5 * stacked
             + 2.1 * brackets
             + 4.0 * values.len() as f64

@@ -27,6 +27,13 @@ pub struct Simple {
     pub root: u32,
 }
 
+impl Simple {
+    /// Rational, and not an integer.
+    pub fn is_fraction(&self) -> bool {
+        self.root == 1 && self.power == 0 && self.denominator > 1
+    }
+}
+
 fn fraction(numerator: u32, denominator: u32, role: Role) -> Simple {
     let (p, q) = (f64::from(numerator), f64::from(denominator));
     let cost = match role {

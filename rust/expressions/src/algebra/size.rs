@@ -23,7 +23,10 @@ impl Number {
     pub fn size(self, role: Role) -> f64 {
         match (self.free, role) {
             (true, Role::Coefficient) => FITTED,
-            (true, Role::Exponent) => FITTED + FITTED_EXPONENT,
+            // A huge power is an exponential in disguise.
+            (true, Role::Exponent) => {
+                FITTED + FITTED_EXPONENT + 2.0 * (self.value.abs() / 8.0).max(1.0).ln()
+            }
             _ if self.value.abs() == 1.0 => 0.0,
             _ => simple::exactly(self.value, role).map_or(FITTED, |simple| simple.cost),
         }
@@ -44,9 +47,11 @@ impl Context {
             Base::Column(..) => COLUMN,
             Base::Group(sum) => GROUP + self.sum(sum),
             Base::Call(function, sum) => {
+                let is_plain_log =
+                    *function == Function::Log && factor.exponent.is(1.0) && sum.0.len() == 1;
                 let own = match function {
                     // The logarithm of a product is the limit of a power, and as common.
-                    Function::Log if sum.0.len() == 1 && sum.sums().len() == 1 => 1.0,
+                    Function::Log if is_plain_log && sum.sums().len() == 1 => 1.0,
                     Function::Log | Function::Abs => 2.5,
                     Function::Exp => 3.5,
                     Function::Sin | Function::Cos => 4.0,
@@ -54,8 +59,7 @@ impl Context {
                 };
                 let is_nested = self.in_function || !factor.exponent.is_integer();
                 let nesting = if is_nested { NESTING } else { 0.0 };
-                let takes_any_units =
-                    *function == Function::Abs || (*function == Function::Log && sum.0.len() == 1);
+                let takes_any_units = *function == Function::Abs || is_plain_log;
                 let is_unscaled = self.has_fitted && !takes_any_units && sum.fitted_count() == 0;
                 own + nesting
                     + if is_unscaled { EXACT_AMONG_FITTED } else { 0.0 }

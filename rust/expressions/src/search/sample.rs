@@ -93,7 +93,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn fit(&self, mut form: Sum, effort: Effort) -> Option<Candidate> {
-        let (size, count, rows) = (self.size(&form), form.fitted_count(), self.rows());
+        let (count, rows) = (form.fitted_count(), self.rows());
         if count > 1
             && (form.size() > MAX_SIZE
                 || count > MAX_FITTED
@@ -107,6 +107,7 @@ impl<'a> Sample<'a> {
         self.budget.spend(fit.as_ref().map_or(1, |fit| fit.sweeps + 1), rows * (count + 2) / 7);
         let fit = fit?;
         form.set_values(&fit.values);
+        let size = self.size(&form);
         let variance = (fit.loss / (rows - count).max(1) as f64).max(self.floor);
         let detail = fit.information(variance.sqrt(), PREPAID);
         let score = size + detail + 0.5 * (rows as f64 * variance.ln() - count as f64);
