@@ -87,9 +87,7 @@ def least_times(contenders, repeats):
 
 
 def time_evaluation():
-    print(
-        "| Trees | Rows | srharness | NumPy | numexpr | Operon | × the faster | × Operon |"
-    )
+    print("| Trees | Rows | srharness | NumPy | numexpr | Operon | × the faster | × Operon |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for label, functions in (("arithmetic", []), ("with functions", list(FUNCTIONS))):
         trees = random_trees(functions)
@@ -99,7 +97,7 @@ def time_evaluation():
             columns = dict(zip(NAMES, table, strict=True))
             single = table.T.astype(np.float32, order="F")  # Operon does not keep it alive.
             dataset = pyoperon.Dataset(single)
-            
+
             calls = [evaluators(text, columns, dataset) for text in texts]
             times = least_times({name: [own[name] for own in calls] for name in calls[0]}, repeats)
             work = rows * sum(len(Expression(text).postfix()) for text in texts) / 1e9
@@ -156,9 +154,7 @@ def time_fitting():
     print("\n| Formula | Constants | srharness, µs | SciPy, µs | × SciPy |\n|---|--:|--:|--:|--:|")
     for text, (model, truth) in FITS.items():
         ours, scipy = (1e6 * x for x in least_times(fitters(text, model, truth), 300).values())
-        print(
-            f"| `{text}` | {len(truth)} | {ours:.0f} | {scipy:.0f} | {scipy / ours:.1f} |"
-        )
+        print(f"| `{text}` | {len(truth)} | {ours:.0f} | {scipy:.0f} | {scipy / ours:.1f} |")
 
 
 if __name__ == "__main__":

@@ -13,10 +13,32 @@ from hypothesis import strategies as st
 
 from srharness import Expression, InputError
 
-FUNCTIONS = (
-    "abs sign sqrt exp log log2 log10 sin cos tan cot sec csc sinh cosh tanh sech asin acos atan "
-    "sigmoid inv pow2 pow3"
-).split()
+FUNCTIONS = [
+    "abs",
+    "sign",
+    "sqrt",
+    "exp",
+    "log",
+    "log2",
+    "log10",
+    "sin",
+    "cos",
+    "tan",
+    "cot",
+    "sec",
+    "csc",
+    "sinh",
+    "cosh",
+    "tanh",
+    "sech",
+    "asin",
+    "acos",
+    "atan",
+    "sigmoid",
+    "inv",
+    "pow2",
+    "pow3",
+]
 
 
 def formulas(functions, operators):

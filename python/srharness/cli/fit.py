@@ -93,6 +93,8 @@ def run(options: argparse.Namespace) -> int:
     from srharness.cli.report import Progress, report
     from srharness.tables import Table
 
+    if options.formula is not None and options.unit:
+        raise InputError("--unit guides a search, and has no effect on --formula")
     table = Table(options.file, options.sheet, options.decimal)
     aside = _ignored(table, options.ignore)
     held_out = sigma = None

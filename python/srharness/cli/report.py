@@ -103,9 +103,7 @@ def report(result: Result) -> str:
     if law.constants_with_units == 0:
         lines.append("Its units agree.")
     elif law.constants_with_units:
-        lines.append(
-            f"For its units to agree, {law.constants_with_units} of its constants need units."
-        )
+        lines.append(f"Constants that must carry units: {law.constants_with_units}.")
     if result.stop in _STOPS:
         lines.append(_STOPS[result.stop])
     if law.constants:
