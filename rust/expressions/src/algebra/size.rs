@@ -9,7 +9,7 @@ const FITTED: f64 = 3.5;
 /// Laws have simple exponents more often than simple coefficients.
 const FITTED_EXPONENT: f64 = 1.0;
 /// Beside measured constants, an exact coefficient is more likely a coincidence. So is a rare
-/// root, and a function whose argument has no fitted scale.
+/// exponent, and a function whose argument has no fitted scale.
 const EXACT_AMONG_FITTED: f64 = 2.0;
 /// A term of the law without a coefficient, in a law with fitted ones, depends on the units.
 const BARE_AMONG_FITTED: f64 = 3.0;
@@ -68,7 +68,7 @@ impl Context {
         };
         let is_odd_one = self.is_empirical
             && !factor.exponent.free
-            && (2.0 * factor.exponent.value).fract() != 0.0;
+            && ![0.5, 1.0, 1.5, 2.0].contains(&factor.exponent.value.abs());
         base + factor.exponent.size(Role::Exponent)
             + if is_odd_one { EXACT_AMONG_FITTED } else { 0.0 }
     }
