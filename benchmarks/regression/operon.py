@@ -33,6 +33,7 @@ def main():
 
     def solve(rows, units):
         deviation = max(options.noise, 1e-4) * float(np.sqrt(np.mean(rows.target**2)))
+        table = np.column_stack(list(rows.columns.values()))
         model = SymbolicRegressor(
             allowed_symbols=SYMBOLS,
             objectives=["r2", "length"],
@@ -45,8 +46,12 @@ def main():
             max_time=options.time,
             n_threads=options.threads,
             random_state=0,
-        ).fit(np.column_stack(list(rows.columns.values())), rows.target)
-        return Expression(model.get_model_string(model.model_, 20, list(rows.columns)))
+        ).fit(table, rows.target)
+        found = Expression(model.get_model_string(model.model_, 20, list(rows.columns)))
+        gap = np.median(np.abs(found.evaluate(rows.columns) - model.predict(table)))
+        if gap > 1e-3 * rows.target.std():
+            raise ValueError(f"the text of Operon's formula differs from its predictions: {found}")
+        return found
 
     problems = load_suite(options.suite)
     if options.sample:
