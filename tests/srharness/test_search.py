@@ -213,3 +213,28 @@ def test_units_choose_between_columns_that_the_rows_cannot():
 def test_bad_input_is_refused_with_its_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         find_law(**{"columns": {"x": [1, 2, 3]}, "target": [2, 4, 6]} | options)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_awkward_tables_give_a_formula_that_is_finite_on_them(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.choice([2, 3, 4, 7, 20, 90, 250])
+
+    def awkward():
+        kinds = [
+            rng.normal(size=rows),
+            rng.integers(-1, 2, rows),
+            np.arange(rows),
+            -rng.exponential(size=rows),
+            10 ** rng.uniform(-30, 30, rows),
+            np.arange(rows) == 1,
+            1e9 + rng.uniform(size=rows),
+        ]
+        return kinds[rng.integers(len(kinds))] * rng.choice([1, 1, 1e-30, 1e30])
+
+    columns = {f"x{index}": awkward() for index in range(rng.choice([1, 2, 3, 12]))}
+    target = awkward() * (columns["x0"] > 0) if seed % 2 else awkward()
+    result = Result.from_json(search(columns, target, 30_000).to_json())
+    assert np.isfinite(result.predict(columns)).all()
+    if result.status == "exact":
+        assert result.law.rmse <= 1e-3 * np.abs(target).max()

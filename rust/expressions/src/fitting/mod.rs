@@ -28,10 +28,18 @@ pub struct Effort {
     pub sweeps: usize,
     /// The relative gain in the loss that is not worth another step.
     pub tolerance: f64,
+    /// The damping of the first step, relative to the curvature.
+    pub damping: f64,
 }
 
 impl Effort {
-    pub const FULL: Self = Self { sweeps: 200, tolerance: 1e-9 };
+    /// From a rough guess, to the last digit that matters.
+    pub const FULL: Self = Self { sweeps: 200, tolerance: 1e-9, damping: 1.0 };
+
+    /// For values that start near their best, so that the first step can be bold.
+    pub const fn nearby(sweeps: usize, tolerance: f64) -> Self {
+        Self { sweeps, tolerance, damping: 1e-4 }
+    }
 }
 
 #[derive(Clone)]
@@ -229,7 +237,7 @@ impl<'a> Problem<'a> {
         }
         self.sweeps = 0;
         let mut best = self.point(values, f64::INFINITY)?;
-        let (mut damping, mut growth) = (1e-4f64, 4.0);
+        let (mut damping, mut growth) = (effort.damping, 4.0);
         let mut scales = vec![0f64; count];
         while self.sweeps < effort.sweeps && self.linear < count && damping < 1e8 {
             let reachable: f64 =

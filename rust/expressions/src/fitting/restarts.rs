@@ -9,7 +9,7 @@ use crate::tree::Expr;
 
 /// Starting points are tried on about this many rows, and only the best on all.
 const SCOUTED_ROWS: usize = 1_000;
-const SCOUTING: Effort = Effort { sweeps: 40, tolerance: 1e-5 };
+const SCOUTING: Effort = Effort { sweeps: 40, tolerance: 1e-5, ..Effort::FULL };
 
 /// A value on the scale of one, of a column or the target, or of their reciprocals.
 fn guess(data: Observations, rng: &mut SmallRng) -> f64 {

@@ -13,9 +13,9 @@ use crate::algebra::Sum;
 use crate::fitting::{self, Effort, Observations};
 use crate::parallel;
 
-const FINAL: Effort = Effort { sweeps: 30, tolerance: 1e-8 };
+const FINAL: Effort = Effort::nearby(30, 1e-8);
 /// On a huge table, where the constants start close.
-const BRIEF: Effort = Effort { sweeps: 3, tolerance: 1e-7 };
+const BRIEF: Effort = Effort::nearby(3, 1e-7);
 
 struct Finalist {
     form: Sum,
@@ -49,7 +49,7 @@ fn assess(
     by_part: bool,
 ) -> Option<Finalist> {
     let (table, training) = (sample.table, sample.rows());
-    let candidate = sample.fit(form.clone(), Effort { sweeps: 8, tolerance: 1e-6 })?;
+    let candidate = sample.fit(form.clone(), Effort::nearby(8, 1e-6))?;
     let residuals = out_of_sample(sample, &candidate);
     let scale = sample.weights[0] / weights[0];
     let squares: Vec<_> =

@@ -6,8 +6,8 @@ use super::table::Table;
 use crate::algebra::Sum;
 use crate::fitting::{self, Effort, Fit, Observations};
 
-pub const QUICK: Effort = Effort { sweeps: 14, tolerance: 2e-3 };
-pub const CAREFUL: Effort = Effort { sweeps: 60, tolerance: 1e-5 };
+pub const QUICK: Effort = Effort::nearby(14, 2e-3);
+pub const CAREFUL: Effort = Effort::nearby(60, 1e-5);
 
 /// The size of a line, a power law, a logarithm or a saturation in one column.
 const ELEMENTARY: f64 = 11.5;

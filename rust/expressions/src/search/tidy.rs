@@ -8,7 +8,7 @@ use crate::fitting::Effort;
 /// A number moves to a simple value by at most this many standard errors.
 const MAX_MOVE: f64 = 5.0;
 const MAX_FAILURES: usize = 3;
-const REFIT: Effort = Effort { sweeps: 20, tolerance: 1e-4 };
+const REFIT: Effort = Effort::nearby(20, 1e-4);
 
 /// Holding one fitted number at a value, and the change of score that this promises.
 struct Snap {
