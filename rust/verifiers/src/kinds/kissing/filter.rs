@@ -4,6 +4,11 @@
 //! With u = 2^−53, a float dot product of two rows from `units` errs by at most d·u·(1 + ε) in any
 //! order of summation, fused or not. With the rows' own error it is within (2d + 256)·u·(1 + ε)
 //! of the cosine, where ε < 10^−6 as d < 2^30. The margin is twice that.
+//!
+//! A first pass works in single precision, with v = 2^−24. Narrowing moves a row by at most
+//! v + 2^−51, as only entries below 2^−60 are dropped, and so no product underflows. The dot product
+//! then errs by at most d·v/(1 − d·v). As d ≤ 10^5, it is within 1.01·(d + 3)·v of the cosine. The
+//! margin is 2·(d + 8)·v, which also covers the rounding of the threshold.
 
 use std::ops::Range;
 
@@ -19,12 +24,14 @@ use crate::{Checked, Context};
 const TILE: usize = 64;
 /// Vectors that meet a tile at once.
 const BATCH: usize = 4;
+const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 60) as f64;
 const COORDINATES_PER_CHECKPOINT: usize = 1 << 17;
 
 pub(super) struct Filter<'a> {
     configuration: &'a Configuration<'a>,
     pub small: Option<&'a SmallRows>,
     units: Vec<f64>,
+    narrow_units: Vec<f32>,
     arch: Arch,
 }
 
@@ -35,7 +42,19 @@ impl<'a> Filter<'a> {
         arch: Arch,
         context: &Context,
     ) -> Checked<Self> {
-        Ok(Filter { configuration, small, units: unit_rows(configuration, context)?, arch })
+        assert!(configuration.dimension <= 100_000, "the margins are proved up to here");
+        let units = unit_rows(configuration, context)?;
+        let narrow = |&x: &f64| if x.abs() < NEGLIGIBLE { 0.0 } else { x as f32 };
+        let narrow_units = units.iter().map(narrow).collect();
+        Ok(Filter { configuration, small, units, narrow_units, arch })
+    }
+
+    /// Whether double precision proves the cosine to be below 1/2.
+    fn is_clearly_apart(&self, i: usize, j: usize) -> bool {
+        let dimension = self.configuration.dimension;
+        let row = |index: usize| &self.units[index * dimension..][..dimension];
+        let cosine: f64 = row(i).iter().zip(row(j)).map(|(x, y)| x * y).sum();
+        cosine < 0.5 - (dimension + 128) as f64 * 2.0 * f64::EPSILON
     }
 
     /// Checks every pair, and counts those at exactly 60°.
@@ -51,6 +70,9 @@ impl<'a> Filter<'a> {
                     && side.is_le()
                 {
                     return Ok(side.is_eq());
+                }
+                if self.is_clearly_apart(i, j) {
+                    return Ok(false);
                 }
                 context.checkpoint()?;
                 configuration.check_pair(i, j)
@@ -69,14 +91,14 @@ impl<'a> Filter<'a> {
     /// Counts the pairs that pass `test`, among all that may have `sign`·cosine ≥ `least`.
     fn count(
         &self,
-        (sign, least): (f64, f64),
+        (sign, least): (f32, f32),
         context: &Context,
         test: impl Fn(usize, usize) -> Checked<bool> + Sync,
     ) -> Checked<u64> {
         let Configuration { size, dimension, .. } = *self.configuration;
-        let threshold = least - (dimension + 128) as f64 * 2.0 * f64::EPSILON;
+        let threshold = least - (dimension + 8) as f32 * f32::EPSILON;
         let counts = map_tiles((size, dimension), TILE, context, |firsts| {
-            let (units, test) = (&self.units[..], &test);
+            let (units, test) = (&self.narrow_units[..], &test);
             self.arch.dispatch(Job { units, dimension, firsts, sign, threshold, context, test })
         })?;
         Ok(counts.iter().sum())
@@ -84,11 +106,11 @@ impl<'a> Filter<'a> {
 }
 
 struct Job<'a, Test> {
-    units: &'a [f64],
+    units: &'a [f32],
     dimension: usize,
     firsts: Range<usize>,
-    sign: f64,
-    threshold: f64,
+    sign: f32,
+    threshold: f32,
     context: &'a Context<'a>,
     test: &'a Test,
 }
@@ -99,7 +121,7 @@ impl<Test: Fn(usize, usize) -> Checked<bool>> WithSimd for Job<'_, Test> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Checked<u64> {
         let Job { units, dimension, firsts, sign, threshold, context, test } = self;
-        let (size, panel_width) = (units.len() / dimension, 2 * S::F64_LANES);
+        let (size, panel_width) = (units.len() / dimension, 2 * S::F32_LANES);
         let row = |index: usize| &units[index.min(size - 1) * dimension..][..dimension];
         let mut cosines = [[0.0; TILE]; BATCH];
         let (mut panels, mut count) = (Vec::new(), 0);
@@ -113,7 +135,7 @@ impl<Test: Fn(usize, usize) -> Checked<bool>> WithSimd for Job<'_, Test> {
                     *cell = sign * x;
                 }
             }
-            let registers = S::as_simd_f64s(&panels).0.as_chunks().0;
+            let registers = S::as_simd_f32s(&panels).0.as_chunks().0;
             let stretch = COORDINATES_PER_CHECKPOINT.div_ceil(dimension * BATCH) * BATCH;
             for seconds in pieces(tile.start + 1..size, stretch) {
                 context.checkpoint()?;
@@ -146,25 +168,25 @@ impl<Test: Fn(usize, usize) -> Checked<bool>> WithSimd for Job<'_, Test> {
 #[inline(always)]
 fn multiply<S: Simd>(
     simd: S,
-    panels: &[[S::f64s; 2]],
-    rows: [&[f64]; BATCH],
-    products: &mut [[f64; TILE]; BATCH],
-) -> f64 {
-    let (zero, dimension) = (simd.splat_f64s(0.0), rows[0].len());
+    panels: &[[S::f32s; 2]],
+    rows: [&[f32]; BATCH],
+    products: &mut [[f32; TILE]; BATCH],
+) -> f32 {
+    let (zero, dimension) = (simd.splat_f32s(0.0), rows[0].len());
     let mut largest = zero;
     for (index, panel) in panels.chunks_exact(dimension).enumerate() {
         let mut sums = [[zero; 2]; BATCH];
         for (axis, registers) in panel.iter().enumerate() {
             for (index, sums) in sums.iter_mut().enumerate() {
-                let x = simd.splat_f64s(rows[index][..dimension][axis]);
-                sums[0] = simd.mul_add_e_f64s(x, registers[0], sums[0]);
-                sums[1] = simd.mul_add_e_f64s(x, registers[1], sums[1]);
+                let x = simd.splat_f32s(rows[index][..dimension][axis]);
+                sums[0] = simd.mul_add_e_f32s(x, registers[0], sums[0]);
+                sums[1] = simd.mul_add_e_f32s(x, registers[1], sums[1]);
             }
         }
         for (row, sums) in sums.iter().enumerate() {
-            largest = simd.max_f64s(largest, simd.max_f64s(sums[0], sums[1]));
-            S::as_mut_simd_f64s(&mut products[row]).0.as_chunks_mut().0[index] = *sums;
+            largest = simd.max_f32s(largest, simd.max_f32s(sums[0], sums[1]));
+            S::as_mut_simd_f32s(&mut products[row]).0.as_chunks_mut().0[index] = *sums;
         }
     }
-    simd.reduce_max_f64s(largest)
+    simd.reduce_max_f32s(largest)
 }
