@@ -137,6 +137,19 @@ def test_too_much_work_is_refused_at_once():
     assert_refused(verify_cheaply(certificate("regression", claim, witness)), "undecided", "work")
 
 
+@pytest.mark.parametrize("power", ["pow2", "pow3", "2 **"])
+def test_a_chain_of_powers_meets_a_named_limit(power):
+    assert_refused(check("x" + f" {power}" * 70 + " log"), "undecided", "the limits")
+    assert check("x" + f" {power}" * 70).valid
+
+
+def test_a_long_cell_is_read_once_however_often_it_is_used():
+    rows = [["0." + "3" * 100_000, 1, 0]] * 3
+    witness = {"formula": ["z"] + ["x", "+"] * 4500, "columns": ["x", "z", "y"], "rows": rows}
+    claim = {"metric": "max-error", "upper_bound": 1502}
+    assert Fraction(verify_cheaply(certificate("regression", claim, witness)).value) >= 1501
+
+
 def test_floats_enclose_each_function_to_the_last_bits():
     """Too narrow an interval would refuse a bound just above the truth, or take one below."""
     rng = random.Random(0)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::functions::{Function, operator};
+use super::functions::{Function, SMALL_POWER, operator};
 use super::real::{Outcome, Precision, Real};
 use crate::numbers::{Number, abridged};
 use crate::verdict::limit;
@@ -17,6 +17,7 @@ const WORK_PER_ROW: u64 = 8;
 
 enum Node {
     Number(Number),
+    /// A place in [`Formula::used`].
     Column(usize),
     Operator(Function, u64),
 }
@@ -25,19 +26,26 @@ enum Node {
 pub(super) struct Formula<'a> {
     words: &'a [String],
     nodes: Vec<Node>,
+    /// The columns that it uses, each once.
+    used: Vec<usize>,
 }
 
 impl<'a> Formula<'a> {
     pub fn parse(words: &'a [String], columns: &[String]) -> Checked<Self> {
         limit!(words.len(), MOST_NODES, "nodes");
         let inputs = inputs(columns)?;
-        let (mut nodes, mut waiting) = (Vec::new(), 0_usize);
+        let (mut nodes, mut used, mut waiting) = (Vec::new(), Vec::new(), 0_usize);
         for (place, word) in words.iter().enumerate() {
             limit!(word.len(), LONGEST_WORD, "bytes in a node");
             let fault = |what| Refusal::malformed(format!("formula[{place}]: {word:?} {what}"));
             let node = match (operator(word), inputs.get(word.as_str())) {
                 (Some((function, work)), _) => Node::Operator(function, work),
-                (_, Some(&index)) if index + 1 < columns.len() => Node::Column(index),
+                (_, Some(&index)) if index + 1 < columns.len() => Node::Column(
+                    used.iter().position(|&other| other == index).unwrap_or_else(|| {
+                        used.push(index);
+                        used.len() - 1
+                    }),
+                ),
                 (_, Some(_)) => return Err(Refusal::invalid("the formula uses its own target")),
                 _ if is_name(word) => return Err(fault("is neither a column nor an operator")),
                 _ => Node::Number(word.parse().map_err(|_| fault("is not a number in range"))?),
@@ -47,7 +55,7 @@ impl<'a> Formula<'a> {
             nodes.push(node);
         }
         match waiting {
-            1 => Ok(Formula { words, nodes }),
+            1 => Ok(Formula { words, nodes, used }),
             _ => Err(Refusal::malformed(format!("the formula leaves {waiting} values, not one"))),
         }
     }
@@ -57,8 +65,9 @@ impl<'a> Formula<'a> {
         let mut work = WORK_PER_ROW;
         for (place, node) in self.nodes.iter().enumerate() {
             work += match node {
-                // A small whole power needs no series.
-                Node::Operator(..) if self.words[place] == "**" && self.is_digit(place - 1) => 8,
+                Node::Operator(..) if self.words[place] == "**" && self.is_digit(place - 1) => {
+                    SMALL_POWER
+                }
                 Node::Operator(_, work) => *work,
                 _ => 2,
             };
@@ -77,7 +86,7 @@ impl<'a> Formula<'a> {
             _ => None,
         };
         let constants = self.nodes.iter().map(constant).collect();
-        Evaluator { nodes: &self.nodes, constants, precision }
+        Evaluator { nodes: &self.nodes, used: &self.used, constants, precision }
     }
 }
 
@@ -118,17 +127,20 @@ impl Node {
 
 pub(super) struct Evaluator<'a> {
     nodes: &'a [Node],
+    used: &'a [usize],
     constants: Vec<Option<Outcome>>,
     precision: Precision,
 }
 
 impl Evaluator<'_> {
     pub fn value(&self, row: &[Number]) -> Outcome {
-        let mut stack: Vec<Real> = Vec::with_capacity(16);
+        // A long cell is costly to read, so each is read once, and kept under the operands.
+        let mut stack: Vec<Real> = Vec::with_capacity(self.used.len() + 16);
+        stack.extend(self.used.iter().map(|&index| self.precision.number(&row[index])));
         for (node, constant) in self.nodes.iter().zip(&self.constants) {
             let first = stack.len() - node.arity();
             let value = match (node, &stack[first..]) {
-                (Node::Column(index), _) => self.precision.number(&row[*index]),
+                (Node::Column(place), _) => stack[*place].clone(),
                 (Node::Operator(Function::Unary(function), _), [x]) => function(x)?,
                 (Node::Operator(Function::Binary(function), _), [a, b]) => function(a, b)?,
                 _ => constant.clone().expect("the other nodes are constants")?,

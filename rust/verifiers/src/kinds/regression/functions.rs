@@ -7,6 +7,8 @@ use crate::real::Enclosure;
 
 /// The work of an operation on enclosures that sums a series, where a product is 1.
 const SERIES: u64 = 40;
+/// A small whole power needs no series.
+pub(super) const SMALL_POWER: u64 = 8;
 const ANGLE_BITS: i64 = 128;
 const HALVINGS: usize = 6;
 
@@ -34,8 +36,8 @@ pub(super) fn operator(name: &str) -> Option<(Function, u64)> {
         "abs" => (Unary(|x| Ok(x.abs())), 1),
         "sign" => (Unary(sign), 1),
         "inv" => (Unary(inverse), 2),
-        "pow2" => (Unary(|x| Ok(x.square())), 1),
-        "pow3" => (Unary(|x| Ok(&x.square() * x)), 2),
+        "pow2" => (Unary(|x| x.natural_power(2)), SMALL_POWER),
+        "pow3" => (Unary(|x| x.natural_power(3)), SMALL_POWER),
         "sqrt" => (Unary(Real::sqrt), 4),
         "exp" => (Unary(Real::exp), SERIES),
         "log" => (Unary(Real::ln), SERIES),

@@ -261,7 +261,8 @@ impl Real {
         (floor == ceiling).then(|| floor.try_into().ok())?
     }
 
-    fn natural_power(&self, count: u32) -> Outcome {
+    /// Limited at the small end too, where a chain of squares would overflow a binary exponent.
+    pub fn natural_power(&self, count: u32) -> Outcome {
         match &self.value {
             Value::Exact(x) if length(x) * count as usize <= self.precision.exact_bits => {
                 Ok(self.precision.rational(x.pow(count as _)))
