@@ -8,7 +8,6 @@ The agents are busy: each turn posts, replies, reads, searches, and lists three 
 import argparse
 import json
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -99,22 +98,27 @@ def slow_endpoint():
         yield server.stdout.readline().strip()
 
 
-def crowd() -> None:
-    with tempfile.TemporaryDirectory() as directory, slow_endpoint() as address:
+class Slow(Instant):
+    def complete(self, request: Request) -> Reply:
+        time.sleep(1)
+        return super().complete(request)
+
+
+def crowd(model: object, label: str) -> None:
+    with tempfile.TemporaryDirectory() as directory:
         settings = {"population": 60, "budget": UNLIMITED, "life": {"maturity": 2}}
-        model = {"name": "slow", "api_base": address}
         station = Station(*PROBLEM, directory=directory, models=[model], **settings)
-        times = [milliseconds_a_tick(station, tick, tick + 5) / 1000 for tick in (2, 7, 12)]
-        print(
-            f"60 agents, one-second replies through litellm: {statistics.mean(times):.2f} s a tick"
-        )
+        seconds = milliseconds_a_tick(station, 2, 14) / 1000
+        print(f"60 agents, one-second replies {label}: {seconds:.2f} s a tick")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ticks", type=int, default=5000)
     long_run(parser.parse_args().ticks)
-    crowd()
+    crowd(Slow(), "in this process")
+    with slow_endpoint() as address:
+        crowd({"name": "slow", "api_base": address}, "through litellm and HTTP")
 
 
 if __name__ == "__main__":

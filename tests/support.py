@@ -1,9 +1,12 @@
 """What several test modules share."""
 
 import json
+import os
 import re
 import subprocess
 import sys
+import time
+import urllib.request
 
 import pytest
 
@@ -16,6 +19,27 @@ CERTIFICATES = ROOT / "certificates"
 PROBLEM_KINDS = [kind for kind in KINDS if kind != "regression"]
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the published corpus is absent")
+LOCAL_MODEL = os.environ.get("MATHSTATION_TEST_MODEL")
+needs_local_model = pytest.mark.skipif(not LOCAL_MODEL, reason="no local model is served")
+
+
+def local_model():
+    """The settings of the model that `scripts/local-model` serves, once it has started."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(600):
+        try:
+            opener.open(f"{LOCAL_MODEL.removesuffix('/v1')}/health").close()
+        except OSError:
+            time.sleep(0.2)
+            continue
+        model = {"name": "openai/smol", "api_base": LOCAL_MODEL, "price": (0, 0), "temperature": 0}
+        return model | {
+            "context_tokens": 8192,
+            "output_tokens": 900,
+            "longest_text": 40,
+            "timeout": 900,
+        }
+    pytest.fail("the local model did not start")
 
 
 def check(kind, claim, witness, **options):

@@ -16,7 +16,12 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    ("page", "expected"), [("python.md", "K(11) >= 604"), ("station.md", "F_7^3 has a Kakeya set")]
+    ("page", "expected"),
+    [
+        ("python.md", "K(11) >= 604"),
+        ("station.md", "F_7^3 has a Kakeya set"),
+        ("harness.md", "\n3*(a + b)**2\n"),
+    ],
 )
 def test_the_python_examples_run(tmp_path, page, expected):
     (tmp_path / "certificates").symlink_to(ROOT / "certificates")

@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 from pyoperon.sklearn import SymbolicRegressor
 
+from mathstation.runtime import core_count
 from srharness import Expression
 from srharness.benchmark.scoring import attempt, summarise
 from srharness.benchmark.suites import load_suite
-from srharness.search import available_cores
 
 SYMBOLS = "add,sub,mul,div,constant,variable,square,sqrt,exp,log,sin,cos,tanh,asin,abs,pow"
 
@@ -28,7 +28,7 @@ def main():
     parser.add_argument("--time", type=int, default=10)
     parser.add_argument("--noise", type=float, default=0.0)
     parser.add_argument("--sample", type=int)
-    parser.add_argument("--threads", type=int, default=available_cores())
+    parser.add_argument("--threads", type=int, default=core_count())
     options = parser.parse_args()
 
     def solve(rows, units):

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from srharness.errors import InputError as InputError
     from srharness.expression import Expression as Expression
+    from srharness.harness import Harness as Harness
     from srharness.regressor import SymbolicRegressor as SymbolicRegressor
     from srharness.result import Law as Law
     from srharness.result import Result as Result
@@ -13,13 +14,14 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Expression": "expression",
+    "Harness": "harness",
     "InputError": "errors",
     "Law": "result",
     "Result": "result",
     "SymbolicRegressor": "regressor",
     "find_law": "search",
 }
-__all__ = ["Expression", "InputError", "Law", "Result", "SymbolicRegressor", "find_law"]
+__all__ = ["Expression", "Harness", "InputError", "Law", "Result", "SymbolicRegressor", "find_law"]
 
 
 def __getattr__(name: str) -> object:

@@ -57,6 +57,14 @@ class Dataset:
                 raise InputError("some rows must be held out, and some kept")
         self._variance = float(self.target.var())
 
+    @property
+    def target_symbol(self) -> str:
+        """Unlike that of any input."""
+        [symbol] = symbols_for([self.target_name])
+        while symbol in self.columns:
+            symbol += "_"
+        return symbol
+
     def idle_columns(self) -> list[str]:
         """A note on each column that cannot help: the search leaves it out."""
         notes = []

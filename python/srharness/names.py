@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 # Besides SymPy's names, these mean something to one parser or the other.
 _OURS = {"e", "param", "np", "numpy", "math"}
+_OURS |= {"neg", "inv", "pow2", "pow3", "log2", "log10", "sigmoid"}
 _PLAINLY_FREE = re.compile(r"[a-df-z]|[xyz]_?\d+")
 
 

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
+from mathstation.runtime import core_count
 from srharness.arrays import Floats, finite_vector
 from srharness.errors import InputError
 from srharness.expression import Expression
 from srharness.result import Law, Result
-from srharness.search import MAX_COMPLEXITY, TIME_LIMIT, available_cores, find_law
+from srharness.search import MAX_COMPLEXITY, TIME_LIMIT, find_law
 from srharness.units import Unit
 
 
@@ -101,7 +102,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             seed = check_random_state(seed).randint(2**31)
         threads = self.n_jobs
         if isinstance(threads, int) and threads < 0:
-            threads = max(available_cores() + 1 + threads, 1)
+            threads = max(core_count() + 1 + threads, 1)
         self.result_ = find_law(
             columns,
             table[:, -1],

@@ -16,7 +16,7 @@ from srharness.expression import Expression
 
 FORMAT = 1
 
-Status = Literal["exact", "noise", "approximate", "none", "given"]
+Status = Literal["exact", "noise", "approximate", "none", "given", "ranked"]
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class Result:
     stop: str = "settled"
     evaluations: int = 0
     notes: tuple[str, ...] = ()
+    usage: dict[str, int | float] | None = None
+    """The model's `calls`, `tokens` and `usd`, from a harness."""
 
     @property
     def law(self) -> Law:

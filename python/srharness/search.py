@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import math
-import os
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -14,10 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mathstation import _core
+from mathstation.runtime import core_count
 from srharness.arrays import Columns, positive_vector
 from srharness.dataset import Dataset
 from srharness.errors import InputError
 from srharness.expression import Expression
+from srharness.presentation import over_one_denominator
 from srharness.result import Constant, Law, Result, Status, finite_or_none
 from srharness.units import Unit, exponents
 
@@ -25,10 +26,6 @@ TIME_LIMIT = 30.0
 MAX_COMPLEXITY = 60
 _RESTARTS = 300
 _FEWEST_ROWS = 4
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _check_limits(time_limit: object, seed: object, **counts: object) -> None:
@@ -113,9 +110,11 @@ def find_law(
         max_evaluations=max_evaluations,
         max_complexity=max_complexity,
         seed=seed,
-        threads=threads or available_cores(),
+        threads=threads or core_count(),
         progress=progress,
     )
+    if found["residuals"] == "rounding" and found["chosen"] == len(found["front"]) - 1:
+        found["front"][-1]["formula"] = over_one_denominator(found["front"][-1]["formula"])
     shortest = found["front"][found["chosen"]]["description_length"]
     front = [
         data.law(

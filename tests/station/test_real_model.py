@@ -1,33 +1,15 @@
 """A real model takes part. `scripts/local-model scripts/test` serves it."""
 
-import os
 import re
-import time
-import urllib.request
-
-import pytest
 
 from mathstation import Station
 from stations import PLANE, query
-
-ADDRESS = os.environ.get("MATHSTATION_TEST_MODEL")
-
-
-def wait_for_the_server():
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for _ in range(600):
-        try:
-            return opener.open(f"{ADDRESS.removesuffix('/v1')}/health").close()
-        except OSError:
-            time.sleep(0.2)
-    pytest.fail("the local model did not start")
+from support import local_model, needs_local_model
 
 
-@pytest.mark.skipif(not ADDRESS, reason="no local model is served")
+@needs_local_model
 def test_its_actions_parse_and_are_applied(tmp_path):
-    wait_for_the_server()
-    model = {"name": "openai/smol", "api_base": ADDRESS, "price": (0, 0), "temperature": 0}
-    model |= {"context_tokens": 8192, "output_tokens": 400, "longest_text": 60}
+    model = local_model()
     station = Station(
         "kakeya", PLANE, directory=tmp_path, models=[model], population=1, turns={"actions": 2}
     )

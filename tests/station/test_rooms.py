@@ -6,9 +6,8 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mathstation.agents import forms
-from mathstation.rooms import ACTIONS, ROOMS
-from mathstation.runtime.models import Reply, ToolCall
+from mathstation.rooms import ACTIONS, ROOMS, offered
+from mathstation.runtime.models import Reply, ToolCall, forms
 from mathstation.state.world import Stage
 from stations import SEVEN, YOUNG, Script, act, kakeya, played, publish, query, submit, writing
 
@@ -260,7 +259,7 @@ def any_action(verb):
     return st.fixed_dictionaries({"action": st.just(verb), **required}, optional=fields)
 
 
-IN_PROCESS = [verb for verb in ACTIONS if verb not in ("submit", "run_finder")]
+IN_PROCESS = [verb for verb in ACTIONS if verb not in ("submit", "run_finder", "guess_formula")]
 TURNS = st.lists(st.one_of(map(any_action, IN_PROCESS)), min_size=6, max_size=10)
 
 
@@ -275,11 +274,15 @@ def test_no_sequence_of_actions_stops_a_run(tmp_path_factory, turns):
 
 def test_tools_and_json_carry_the_same_actions():
     for stage in Stage:
-        tools = [tool["function"] for tool in forms.tools(stage)]
-        choices = forms.turn_schema(stage, 10, None)["properties"]["actions"]["items"]["anyOf"]
+        tools = [tool["function"] for tool in forms.tools(offered(stage))]
+        choices = forms.turn_schema(offered(stage), 10, None)["properties"]["actions"]["items"][
+            "anyOf"
+        ]
         assert [[t["name"]] for t in tools] == [c["properties"]["action"]["enum"] for c in choices]
         assert all(tool["description"] for tool in tools)
     call = ToolCall(id="1", name="goto", arguments='{"room": "mail", "page": null}')
     by_json = Reply(text=json.dumps({"actions": [act("goto", room="mail")]}))
-    assert forms.read_actions(Reply(tool_calls=[call]), 10) == forms.read_actions(by_json, 10)
+    assert forms.read_actions(Reply(tool_calls=[call]), ACTIONS, 10) == forms.read_actions(
+        by_json, ACTIONS, 10
+    )
     assert len(ROOMS) == 11

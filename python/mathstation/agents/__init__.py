@@ -6,16 +6,8 @@ What they return is applied when the tick commits.
 
 from __future__ import annotations
 
-from functools import cache
-from importlib import resources
-from string import Template
-
-
-@cache
-def _template(name: str) -> Template:
-    return Template((resources.files(__package__) / "prompts" / f"{name}.md").read_text("utf-8"))
+from mathstation.runtime.prose import text_file
 
 
 def prompt(name: str, /, **values: object) -> str:
-    """The text in prompts/NAME.md. A variable that is not given raises."""
-    return _template(name).substitute(values).strip()
+    return text_file(__name__, f"prompts/{name}", **values)

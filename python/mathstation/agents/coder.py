@@ -11,8 +11,8 @@ from mathstation.agents.session import Session
 from mathstation.agents.workbench import Workbench
 from mathstation.rooms.base import constants
 from mathstation.runtime.models import Request, system, user
+from mathstation.runtime.prose import clipped, quoted
 from mathstation.state import experiments
-from mathstation.state.prose import clipped, quoted
 from mathstation.state.world import Job, World
 
 _PROGRAM = re.compile(r"^```(?:python3?|py)[ \t]*\r?\n(.*?)^```", re.M | re.S | re.I)

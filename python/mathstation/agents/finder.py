@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from mathstation.agents.session import Session
 from mathstation.agents.workbench import Workbench
-from mathstation.state.prose import clipped
+from mathstation.runtime.prose import clipped
 from mathstation.state.world import Job, World
 
 # For starting, for constructions and for the last verification.

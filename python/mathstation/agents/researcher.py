@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import json
-import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
-from mathstation.agents import forms, prompt
+from mathstation.agents import prompt
 from mathstation.agents.session import Session
-from mathstation.rooms import ROOMS, Action, exit, offered
+from mathstation.rooms import ACTIONS, ROOMS, Action, exit, offered
 from mathstation.rooms.base import constants
 from mathstation.runtime.models import (
     CHARACTERS_PER_TOKEN,
@@ -18,10 +15,11 @@ from mathstation.runtime.models import (
     ModelSettings,
     Reply,
     Request,
+    forms,
     system,
     user,
 )
-from mathstation.state.prose import clipped
+from mathstation.runtime.prose import clipped
 from mathstation.state.world import Agent, World
 
 _LONGEST_ROLE = 2000
@@ -70,19 +68,16 @@ class Researcher:
             for number in range(2, rounds + 1):
                 self._say(prompt("reflect_again", number=number, rounds=rounds))
         reply = self._say(agent.observation, acting=True)
-        turn.actions = forms.read_actions(reply, world.settings.turns.actions)
+        turn.actions = forms.read_actions(reply, ACTIONS, world.settings.turns.actions)
         exits = exit.confirms(world, agent) and exit.Exit() in turn.actions
         if agent.lineage and (exits or world.age(agent) >= world.settings.life.lifespan):
             turn.bequest = self._say(prompt("bequest")).text.strip()[:_LONGEST_ROLE]
         return turn
 
     def _request(self, messages: list[Message], text: str, acting: bool) -> Request:
-        request = Request([self._charter, *messages, user(self._preface + text)])
-        if self._model.uses_tools:
-            return replace(request, tools=forms.tools(self._stage), text_only=not acting)
-        most, longest = self._world.settings.turns.actions, self._model.longest_text
-        schema = forms.turn_schema(self._stage, most, longest) if acting else None
-        return replace(request, schema=schema)
+        most = self._world.settings.turns.actions
+        offer = forms.offer(offered(self._stage), self._model, most, acting)
+        return Request([self._charter, *messages, user(self._preface + text)], **offer)
 
     def _say(self, text: str, *, acting: bool = False) -> Reply:
         context = self._session.services.model(self._model).context_tokens
@@ -99,7 +94,7 @@ class Researcher:
         return self._heard(sent[-1], reply)
 
     def _heard(self, asked: Message, reply: Reply) -> Reply:
-        exchange = [asked, *_as_messages(reply, self._model.uses_tools)]
+        exchange = [asked, *forms.as_messages(reply, self._model.uses_tools)]
         self._messages += exchange
         self._turn.transcript += [(self._epoch, message) for message in exchange]
         self._turn.context_tokens, self._preface = reply.cost.tokens, ""
@@ -133,34 +128,3 @@ class Researcher:
 def _newer_half(messages: list[Message]) -> list[Message]:
     starts = [index for index, message in enumerate(messages) if message["role"] == "user"]
     return messages[starts[len(starts) // 2] :] if len(starts) > 1 else []
-
-
-def _as_messages(reply: Reply, uses_tools: bool) -> list[Message]:
-    """The reply as history. A provider would refuse an empty message or a broken call forever."""
-    said: Message = {"role": "assistant", "content": reply.text if reply.text.strip() else "..."}
-    if reply.thinking:
-        said["thinking_blocks"] = reply.thinking
-    if not (uses_tools and reply.tool_calls):
-        return [said]
-    calls = list({call.id: call for call in reply.tool_calls}.values())
-    functions = [
-        {
-            "name": re.sub(r"\W", "_", call.name, flags=re.A)[:64] or "_",
-            "arguments": _object(call.arguments),
-        }
-        for call in calls
-    ]
-    said["tool_calls"] = [
-        {"id": call.id, "type": "function", "function": function}
-        for call, function in zip(calls, functions, strict=True)
-    ]
-    receipt = {"role": "tool", "content": "The outcome is in your next observation."}
-    return [said, *({**receipt, "tool_call_id": call.id} for call in calls)]
-
-
-def _object(arguments: str) -> str:
-    try:
-        value: Any = forms.json_in(arguments)
-    except ValueError:
-        value = None
-    return json.dumps(value if isinstance(value, dict) else {}, ensure_ascii=False)

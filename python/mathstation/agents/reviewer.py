@@ -7,15 +7,15 @@ from functools import partial
 
 from pydantic import BaseModel, Field
 
-from mathstation.agents import forms, prompt
+from mathstation.agents import prompt
 from mathstation.agents.researcher import problem
 from mathstation.agents.session import Session
 from mathstation.rooms import archive
-from mathstation.runtime.models import ModelSettings, Request, system, user
+from mathstation.runtime.models import ModelSettings, Request, forms, system, user
+from mathstation.runtime.prose import clipped, quoted
 from mathstation.state import documents, experiments
 from mathstation.state.archive import Paper
 from mathstation.state.gate import Draft, Submission
-from mathstation.state.prose import clipped, quoted
 from mathstation.state.world import Job, Stage, World
 
 _ATTEMPTS, _PAPERS_SHOWN, _RECORDS_SHOWN = 3, 20, 15

@@ -19,9 +19,9 @@ from mathstation.rooms.private_memory import Note
 from mathstation.rooms.public_memory import Post
 from mathstation.rooms.research import EXPERIMENT_JOBS, RunFinder
 from mathstation.runtime.models import user
+from mathstation.runtime.prose import clipped
 from mathstation.state import experiments
 from mathstation.state.database import Row
-from mathstation.state.prose import clipped
 from mathstation.state.world import Agent, Stage, World
 
 LABEL = "A built-in searcher with no language model"

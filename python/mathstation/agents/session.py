@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mathstation.runtime import Cancelled, core_count, sandbox
+from mathstation.runtime import Cancelled, core_count, journal, sandbox
 from mathstation.runtime.budget import Budget
 from mathstation.runtime.models import (
     ContextOverflow,
@@ -19,12 +19,9 @@ from mathstation.runtime.models import (
     ModelUnavailable,
     Reply,
     Request,
-    call,
 )
-from mathstation.state import journal
 from mathstation.state.world import World
 
-_OVERFLOW = '"context overflow"'
 _SHORTEST_MESSAGE = 600
 
 
@@ -35,11 +32,12 @@ class Services:
         self, world: World, models: Mapping[str, Model], warn: Callable[[str], object]
     ) -> None:
         settings = world.settings
-        self.budget, self.warn = Budget(settings.budget, journal.spent(world.db)), warn
         self.halt = threading.Event()
         """Start nothing new."""
         self.abort = threading.Event()
         """End the programs that are running, too."""
+        budget = Budget(settings.budget, journal.spent(world.db))
+        self.caller = journal.Caller(budget, settings.retries, self.halt, warn)
         self.cores = threading.Semaphore(max(1, core_count() // settings.sandbox.threads))
         self.coders = threading.Semaphore(settings.research.coders)
         self.surveyors = threading.Semaphore(settings.papers.surveyors)
@@ -71,20 +69,8 @@ class Session:
         return journal.Entry(self.world.db, self._tick, self.owner, f"{kind} {self._steps[kind]}")
 
     def ask(self, settings: ModelSettings, request: Request) -> Reply:
-        entry, services, db = self._next("reply"), self.services, self.world.db
-        if (payload := entry.recorded()) is None:
-            model, retries = services.model(settings), self.world.settings.retries
-            try:
-                reply = call(model, request, services.budget, retries, services.halt, services.warn)
-            except ContextOverflow:
-                reply = None
-            with db.transaction():
-                payload = entry.record(reply.model_dump_json() if reply else _OVERFLOW)
-                if reply:
-                    journal.charge(db, self.agent, self.role, model.name, reply)
-        if payload == _OVERFLOW:
-            raise ContextOverflow
-        return Reply.model_validate_json(payload)
+        entry, model = self._next("reply"), self.services.model(settings)
+        return self.services.caller.ask(entry, model, request, self.agent, self.role)
 
     def ask_fitting(self, settings: ModelSettings, request: Request) -> tuple[Reply, list[Message]]:
         """Shortens the longest messages until the model takes them. Returns those that it took."""

@@ -7,14 +7,14 @@ from collections.abc import Callable
 
 from pydantic import BaseModel, Field
 
-from mathstation.agents import forms, prompt
+from mathstation.agents import prompt
 from mathstation.agents.researcher import problem
 from mathstation.agents.session import Session
 from mathstation.rooms import archive
 from mathstation.rooms.search import forums
-from mathstation.runtime.models import ModelSettings, Request, system, user
+from mathstation.runtime.models import ModelSettings, Request, forms, system, user
+from mathstation.runtime.prose import clipped, quoted
 from mathstation.state import documents, experiments, threads
-from mathstation.state.prose import clipped, quoted
 from mathstation.state.world import Job, Stage, World
 
 _ROUNDS, _HITS, _SOURCES = 4, 8, 40

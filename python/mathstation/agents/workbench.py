@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from mathstation.agents.session import Session
 from mathstation.rooms.research import certificates
 from mathstation.runtime import sandbox
+from mathstation.runtime.prose import clipped, one_line
 from mathstation.state import documents, experiments, storage
 from mathstation.state.experiments import Check, Work
-from mathstation.state.prose import clipped, one_line
 from mathstation.state.world import Job, Stage, World
 
 _MOST_CERTIFICATES = 20

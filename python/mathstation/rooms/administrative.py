@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mathstation.rooms.base import Action, Room, Text, Visit, listing
-from mathstation.state.prose import clipped, one_line
+from mathstation.runtime.prose import clipped, one_line
 from mathstation.state.world import Agent, Stage, World
 
 

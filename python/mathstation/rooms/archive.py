@@ -8,10 +8,10 @@ from pydantic import Field
 
 from mathstation.rooms.base import Abstract, Action, Id, Refused, Room, Text, Title, Visit, listing
 from mathstation.rooms.threads import visible
+from mathstation.runtime.prose import clipped, part, quoted
 from mathstation.state import documents, experiments
 from mathstation.state.archive import Paper, Result
 from mathstation.state.gate import Draft
-from mathstation.state.prose import clipped, part, quoted
 from mathstation.state.world import Agent, Stage, World
 
 _MOST_CITATIONS = 200

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import resources
-from string import Template
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field
 
-from mathstation.state.prose import one_line
+from mathstation.runtime.models.forms import Form
+from mathstation.runtime.prose import one_line, text_file
 from mathstation.state.settings import Settings
 from mathstation.state.world import Agent, Stage, World
 
@@ -72,16 +70,7 @@ class Visit:
         return list(dict.fromkeys(found))
 
 
-class Action(BaseModel):
-    """A subclass's name, in snake case, is its verb, and its docstring is shown to the model."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    verb: ClassVar[str]
-
-    def __init_subclass__(cls) -> None:
-        cls.verb = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
-
+class Action(Form):
     def apply(self, visit: Visit) -> str:
         """Returns the outcome, or raises `Refused` before it changes anything."""
         raise NotImplementedError
@@ -98,8 +87,7 @@ class Room:
     view: Callable[[World, Agent, int], str] = lambda world, agent, page: ""
 
     def help(self, settings: Settings) -> str:
-        text = (resources.files(__package__) / "help" / f"{self.name}.md").read_text("utf-8")
-        return Template(text).substitute(constants(settings)).strip()
+        return text_file(__package__, f"help/{self.name}", **constants(settings))
 
 
 def constants(settings: Settings) -> dict[str, object]:

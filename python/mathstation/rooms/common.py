@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from mathstation.rooms.base import Action, Room, Visit, Words
-from mathstation.state.prose import quoted
+from mathstation.runtime.prose import quoted
 from mathstation.state.world import Agent, Stage, World
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from mathstation.rooms import (
     administrative,
     archive,
@@ -53,11 +55,12 @@ _HOMES = {action: room for room in ROOMS.values() for action in room.actions}
 ACTIONS: dict[str, type[Action]] = {action.verb: action for action in [*_HOMES, *_ANYWHERE]}
 
 
-def offered(stage: Stage) -> list[type[Action]]:
+@cache
+def offered(stage: Stage) -> tuple[type[Action], ...]:
     if stage == Stage.NEWCOMER:
-        return [*lobby.ROOM.actions, Goto, Help]
+        return (*lobby.ROOM.actions, Goto, Help)
     own = [action for action, room in _HOMES.items() if Stage.NEWCOMER < room.opens_at <= stage]
-    return [*own, *_ANYWHERE]
+    return (*own, *_ANYWHERE)
 
 
 def perform(action: Action, visit: Visit) -> str:

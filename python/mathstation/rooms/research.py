@@ -18,14 +18,16 @@ from mathstation.rooms.base import (
     Title,
     Visit,
     Word,
+    Words,
     listing,
 )
+from mathstation.runtime.prose import one_line, part
 from mathstation.state import documents, experiments, storage
 from mathstation.state.database import Row
-from mathstation.state.prose import one_line, part
 from mathstation.state.world import Agent, Stage, World
 
 EXPERIMENT_JOBS = ("coder", "finder")
+_FEWEST_ROWS = 5
 
 
 class ReadTask(Action):
@@ -132,6 +134,24 @@ def _start(visit: Visit, job: str, words: dict[str, str], **payload: object) -> 
     return f"Eval #{id} is running. Its record will come at tick {world.tick + 2}."
 
 
+class GuessFormula(Action):
+    """Have symbolic regression guess the last column from the others. It gives a conjecture."""
+
+    columns: Annotated[Words, Field(min_length=2)]
+    rows: Annotated[list[Annotated[list[float], Field(max_length=8)]], Field(max_length=500)]
+
+    def apply(self, visit: Visit) -> str:
+        world, width = visit.world, len(self.columns)
+        if len(self.rows) < _FEWEST_ROWS or any(len(row) != width for row in self.rows):
+            raise Refused(f"give at least {_FEWEST_ROWS} rows, each with a number for each column")
+        if len(set(self.columns)) < width:
+            raise Refused("two columns have the same name")
+        if world.queued(visit.agent, "guess"):
+            raise Refused("you have a guess running")
+        world.queue("guess", visit.agent, columns=self.columns, rows=self.rows)
+        return f"The guess will come at tick {world.tick + 2}."
+
+
 def _experiment(visit: Visit, id: int) -> Row:
     experiment = experiments.get(visit.world.db, id)
     if experiment and (visit.stage >= Stage.MATURE or experiment["lineage"] == visit.agent.lineage):
@@ -218,6 +238,6 @@ ROOM = Room(
     "research",
     "Research Center",
     Stage.IMMATURE,
-    [ReadTask, Submit, RunFinder, Review, Experiments, ReadCode, Storage],
+    [ReadTask, Submit, RunFinder, GuessFormula, Review, Experiments, ReadCode, Storage],
     _listing,
 )

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from mathstation.rooms.base import Abstract, Action, Id, Refused, Text, Title, Visit, listing
+from mathstation.runtime.prose import quoted
 from mathstation.state import documents, threads
 from mathstation.state.database import Row
-from mathstation.state.prose import quoted
 from mathstation.state.world import Agent, Stage, World
 
 OPENS_AT = {

@@ -7,10 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
 
+from mathstation.runtime.prose import one_line, quoted
 from mathstation.state.database import Database
-from mathstation.state.prose import one_line, quoted
 
 # Without ASCII, a dotless i or a long s would match, and name no kind.
 CITATION = re.compile(r"\b(Archive|Eval|Question|Thread) ?#(\d+)", re.IGNORECASE | re.ASCII)
@@ -73,14 +72,14 @@ def _rowid(kind: str, id: int) -> int:
 def search(db: Database, text: str, audiences: Iterable[str], most: int) -> list[Hit]:
     """The best matches for any of the words, among the documents that these audiences see.
 
-    A rare word counts for more, and a word in a title counts twice. Ties go to the newer.
+    A rare word counts for more. Ties go to the newer.
     """
     found = list(dict.fromkeys(re.findall(r"[^\W_]+", text.lower())))[:_MOST_WORDS]
     words, audiences = [f'"{word}"' for word in found], list(audiences)
     newest = "SELECT rowid FROM documents WHERE documents MATCH ? ORDER BY rowid DESC LIMIT ?"
     scores = defaultdict[int, float](float)
-    for word, columns in product(words, ("title", "{title body}")):
-        queries = (f"audience: {audience} AND {columns}: {word}" for audience in audiences)
+    for word in words:
+        queries = (f"audience: {audience} AND {{title body}}: {word}" for audience in audiences)
         matches = [rowid for query in queries for (rowid,) in db.rows(newest, query, _RANKED)]
         for rowid in matches:
             scores[rowid] += math.log1p(_RANKED / len(matches))

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from mathstation.problems.tasks.task import Finding, exact
+from mathstation.runtime.prose import clipped, one_line, quoted
 from mathstation.state import documents, storage
 from mathstation.state.database import Database, Row
-from mathstation.state.prose import clipped, one_line, quoted
 from mathstation.state.world import World
 
 _SHOWN_CHECKS, _SHOWN_LOSSES = 12, 10

@@ -1,20 +1,6 @@
--- Format 1. `PRAGMA user_version` holds the format of a run.
+-- Format 1, beside the tables of runtime/schema.sql. These change only when a tick commits.
 
-CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE events (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, text TEXT NOT NULL);
-
--- Written as replies and results arrive. Every other table changes only when a tick commits.
-CREATE TABLE journal (
-    tick INTEGER NOT NULL, owner TEXT NOT NULL, step TEXT NOT NULL, payload TEXT NOT NULL,
-    UNIQUE (tick, owner, step)
-);
-CREATE TABLE ledger (
-    agent INTEGER NOT NULL, role TEXT NOT NULL, model TEXT NOT NULL, calls INTEGER NOT NULL,
-    input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL,
-    usd REAL NOT NULL, assumed_usd REAL NOT NULL,
-    PRIMARY KEY (agent, role, model)
-) WITHOUT ROWID;
 
 -- Agents
 CREATE TABLE lineages (

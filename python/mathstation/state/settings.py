@@ -10,16 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from mathstation.runtime.budget import Caps
 from mathstation.runtime.models import ModelSettings, Retries
 from mathstation.runtime.sandbox import Limits
+from mathstation.runtime.settings import explained, merged
 from mathstation.state import RunError
 
 SEARCHER = "searcher"
 """The name, in a roster, of the built-in agent that has no language model."""
-_FORMS = {
-    "model_type": "must be a table, such as {name = value}",
-    "dict_type": "must be a table, such as {name = value}",
-    "list_type": "must be a list, in square brackets",
-    "missing": "must be given",
-}
 
 
 class _Section(BaseModel):
@@ -67,6 +62,7 @@ class Research(_Section):
     runs: int = _count(5, "official runs for one experiment", 1)
     probes: int = _count(5, "short trial runs for one experiment")
     probe_seconds: float = _seconds(20, "wall time of one of those")
+    guess_seconds: float = _seconds(5, "the search for a formula that fits some values")
     check_seconds: float = _seconds(60, "wall time of a user's own checker")
     theorist_wait: int = _count(10, "ticks between a theorist's experiments")
     reading_wait: int = _count(5, "ticks between turns that read code or stored files")
@@ -96,7 +92,7 @@ class Searchers(_Section):
 
 
 class Settings(_Section):
-    problem: str = Field(description="a kind, or a Python file with a checker")
+    problem: str = Field(description="a kind, a table, or a Python file with a checker")
     parameters: dict[str, Any] = Field({}, description="the main track's, as for --set")
     related: list[dict[str, Any]] | None = Field(None, description="replaces the related tracks")
     statement: str = Field("", description="added to the problem's own statement")
@@ -129,7 +125,7 @@ class Settings(_Section):
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            raise RunError("; ".join(map(_explain, error.errors()))) from None
+            raise RunError(explained(error)) from None
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """These settings with `changes`, in which a section need not be whole."""
@@ -150,14 +146,6 @@ class Settings(_Section):
         return any(model.name != SEARCHER for model in self.models)
 
 
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    result = dict(base)
-    for key, value in changes.items():
-        both = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        result[key] = merged(base[key], value) if both else value
-    return result
-
-
 def in_full(given: Mapping[str, Any]) -> dict[str, Any]:
     """Spells out a budget that is a number of dollars, and a model that stands for a list."""
     full = dict(given)
@@ -166,16 +154,3 @@ def in_full(given: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(full.get("models", []), list | tuple):
         full["models"] = [full["models"]]
     return full
-
-
-def _explain(fault: Mapping[str, Any]) -> str:
-    """Never quotes the value, which might be a key."""
-    name = ".".join(map(str, fault["loc"]))
-    if name.endswith("api_key"):
-        return f"{name}: a key is never stored; name its environment variable in api_key_env"
-    if fault["type"] == "extra_forbidden":
-        return f"there is no setting {name}"
-    message = _FORMS.get(fault["type"], fault["msg"][0].lower() + fault["msg"][1:])
-    if fault["type"] == "value_error":
-        message = str(fault["ctx"]["error"])
-    return f"{name}: {message}" if name else message

@@ -88,6 +88,7 @@ def is_member(db: Database, agent: int, thread: int) -> bool:
 
 def listeners(world: World, thread: int, speaker: Agent) -> list[Agent]:
     """The other living members who have not muted it."""
-    query = "SELECT member AND NOT muted FROM marks WHERE agent = ? AND thread = ?"
-    others = (agent for agent in world.roster if agent is not speaker)
-    return [agent for agent in others if world.db.value(query, agent.id, thread)]
+    others = {agent.id: agent for agent in world.roster if agent is not speaker}
+    query = "SELECT agent FROM marks WHERE thread = ? AND agent >= ? AND member AND NOT muted"
+    members = {id for (id,) in world.db.rows(query, thread, min(others, default=0))}
+    return [agent for id, agent in others.items() if id in members]

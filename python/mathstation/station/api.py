@@ -13,10 +13,11 @@ from mathstation.agents.session import Services
 from mathstation.problems.tasks.task import spelled
 from mathstation.runtime import Paused
 from mathstation.runtime.models import Model, ModelSettings
+from mathstation.runtime.settings import merged
 from mathstation.state import RunError, gate
 from mathstation.state.archive import Archive
 from mathstation.state.database import Database
-from mathstation.state.settings import Settings, in_full, merged
+from mathstation.state.settings import Settings, in_full
 from mathstation.state.world import World
 from mathstation.station import configuration, founding
 from mathstation.station.clock import Clock
@@ -31,7 +32,7 @@ _SECONDS_BETWEEN_REPORTS = 0.25
 class Station:
     """A community of agents at work on one problem, kept in one directory.
 
-    `problem` is a kind, a Python file with a checker, or a TOML file of settings. `models` holds
+    `problem` is a kind, a table, a Python file with a checker, or a TOML file. `models` holds
     litellm names, tables of settings, or objects with the `Model` protocol; with none, the agents
     are built-in searchers. Any other keyword is a setting, such as `life={"lifespan": 100}`.
     `budget` may be a number of dollars. If the directory holds this same run, it is continued.

@@ -7,20 +7,17 @@ pays for is in the journal at once, so a tick that is cut short costs nothing to
 from __future__ import annotations
 
 import json
-import queue
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from mathstation.agents import coder, finder, reviewer, surveyor
+from mathstation.agents import coder, finder, guesser, reviewer, surveyor
 from mathstation.agents.researcher import Researcher, Turn, charter
 from mathstation.agents.searcher import Searcher
 from mathstation.agents.session import Services, Session
 from mathstation.rooms import Visit, perform
-from mathstation.runtime import Cancelled
+from mathstation.runtime import together
 from mathstation.runtime.models import Message
-from mathstation.state.prose import clipped
+from mathstation.runtime.prose import clipped
 from mathstation.state.world import Agent, Job, World
 from mathstation.station import lifecycle
 from mathstation.station.observation import observe
@@ -29,6 +26,7 @@ Effect = Callable[[World], None]
 _WORKERS = {
     "coder": coder.run,
     "finder": finder.run,
+    "guess": guesser.run,
     "review": reviewer.run,
     "survey": surveyor.run,
 }
@@ -47,7 +45,8 @@ class Clock:
         jobs, roster = world.jobs(), list(world.roster)
         thinkers = [agent for agent in roster if not agent.is_searcher]
         turns = {a.id: Searcher(world, a).take_turn() for a in roster if a.is_searcher}
-        done = self._together([*map(self._thinking, thinkers), *map(self._working, jobs)])
+        tasks = [*map(self._thinking, thinkers), *map(self._working, jobs)]
+        done = together.run(tasks, self._services.halt, self._waiting)
         turns |= {agent.id: turn for agent, turn in zip(thinkers, done, strict=False)}
         with world.db.transaction():
             # Jobs are still listed while agents act, so that they count as running.
@@ -76,31 +75,6 @@ class Clock:
     def _working(self, job: Job) -> Callable[[], Effect]:
         session = Session(self.world, self._services, f"job {job.id}", job.agent, job.kind)
         return partial(_WORKERS[job.kind], session, job)
-
-    def _together(self, tasks: Sequence[Callable[[], Any]]) -> list[Any]:
-        """After a failure, what is under way may finish and be recorded; nothing new starts."""
-        finished: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
-
-        def perform(index: int) -> None:
-            try:
-                finished.put((index, tasks[index]()))
-            except BaseException as failure:
-                self._services.halt.set()
-                finished.put((index, failure))
-
-        # An executor's threads would keep the process alive after Ctrl-C, until a call returned.
-        for index in range(len(tasks)):
-            threading.Thread(target=perform, args=(index,), daemon=True).start()
-        results: dict[int, Any] = {}
-        while len(results) < len(tasks):
-            try:
-                index, results[index] = finished.get(timeout=0.25)
-            except queue.Empty:
-                self._waiting()
-        failures = [result for result in results.values() if isinstance(result, BaseException)]
-        if failures:
-            raise min(failures, key=lambda failure: isinstance(failure, Cancelled))
-        return [results[index] for index in range(len(tasks))]
 
     def _act(self, agent: Agent, turn: Turn) -> tuple[list[str], dict[str, int]]:
         """Applies a turn. Returns its outcomes, and the rooms that it visited."""

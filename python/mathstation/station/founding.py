@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from mathstation.problems.tasks import table
 from mathstation.problems.tasks.builtin import BuiltinTask
 from mathstation.problems.tasks.custom import CustomTask, ProblemFile
 from mathstation.problems.tasks.task import Task
@@ -17,12 +18,16 @@ from mathstation.station.clock import advance
 
 def new_task(settings: Settings) -> Task:
     """This runs a user's file, which the user has just named."""
+    if settings.problem.lower().endswith(table.SUFFIXES):
+        return table.TableTask(table.read(Path(settings.problem), settings.parameters))
     if not settings.problem.lower().endswith(".py"):
         return _task(settings, None)
     return _task(settings, ProblemFile.load(settings.problem, settings.research.check_seconds))
 
 
 def stored_task(db: Database, settings: Settings) -> Task:
+    if sha256 := db.get("table"):
+        return table.TableTask(db.load(sha256))
     if (about := db.get("problem_file")) is None:
         return _task(settings, None)
     file = ProblemFile(about["file_name"], db.load(about["sha256"]), about["description"])
@@ -65,6 +70,8 @@ def found(db: Database, settings: Settings, task: Task, resources: dict[str, byt
     with db.creation():
         db.set("settings", settings.model_dump(mode="json"))
         db.set("tick", -1)
+        if isinstance(task, table.TableTask):
+            db.set("table", db.store(task.table))
         if isinstance(task, CustomTask):
             file = task.file
             about = {"file_name": file.file_name, "description": file.description}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from mathstation.agents import forms
 from mathstation.rooms import ROOMS, offered
 from mathstation.rooms.archive import verified
-from mathstation.state.prose import clipped, one_line, quoted
+from mathstation.runtime.models import forms
+from mathstation.runtime.prose import clipped, one_line, quoted
 from mathstation.state.world import Agent, Stage, World
 from mathstation.station import lifecycle
 
@@ -68,6 +68,6 @@ def _new_actions(world: World, agent: Agent) -> str:
     model, stage = world.settings.model_at(agent.seat), world.stage(agent)
     if model is None or model.uses_tools or agent.described == stage:
         return ""
-    known = [] if agent.described is None else offered(Stage(agent.described))
+    known = () if agent.described is None else offered(Stage(agent.described))
     agent.described = stage
     return "\n".join(forms.signature(action) for action in offered(stage) if action not in known)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mathstation.state import journal
-from mathstation.state.prose import one_line
+from mathstation.runtime import journal
+from mathstation.runtime.prose import one_line
 from mathstation.state.settings import SEARCHER
 from mathstation.state.world import World
 

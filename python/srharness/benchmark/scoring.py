@@ -75,6 +75,11 @@ def summarise(records: list[Record]) -> Record:
         "failures": sum("error" in record for record in records),
         "median_seconds": median(records, "seconds"),
     }
+    if steered := [record for record in records if "tokens" in record]:
+        summary |= {
+            key: statistics.fmean(r[key] for r in steered) for key in ("calls", "tokens", "usd")
+        }
+        summary["stopped_short"] = sum(record["stop"] == "failed" for record in steered)
     for prefix in SPLITS.values():
         # A problem that could not even be read counts against both splits.
         scored = [r for r in records if f"{prefix}nmse" in r or "nmse" not in r]

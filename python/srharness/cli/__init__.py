@@ -13,6 +13,7 @@ from srharness.errors import InputError
 
 _COMMANDS = {
     "fit": "find the formula behind a table",
+    "resume": "continue a fit with a language model",
     "predict": "apply a saved formula to new rows",
     "bench": "run the search on a suite of known laws",
 }

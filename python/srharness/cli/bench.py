@@ -6,10 +6,12 @@ import argparse
 import hashlib
 import json
 import sys
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from mathstation import _core
-from srharness.cli import arguments
+from srharness.cli import arguments, steering
 from srharness.errors import InputError
 
 TYPE_CHECKING = False
@@ -33,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_limits(parser)
     add("--json", action="store_true", help="print every record and the summary as one object")
     add("--dir", type=Path, metavar="DIR", help="keep the records here")
+    steering.add_options(parser)
 
 
 def _selected(problems: list[Problem], options: argparse.Namespace) -> list[Problem]:
@@ -59,6 +62,11 @@ def _summary_lines(summary: Record) -> list[str]:
         if f"{prefix}nmse" in summary:
             nmse, accuracy = figure(summary[f"{prefix}nmse"]), summary[f"{prefix}accuracy"]
             lines.append(f"{label:<24}median NMSE {nmse}, mean Acc0.1 {accuracy:.1%}")
+    if "tokens" in summary:
+        cost = (
+            f"{summary['tokens']:,.0f} tokens, ${summary['usd']:.3f}, {summary['calls']:.1f} calls"
+        )
+        lines.append(f"mean a problem          {cost}; {summary['stopped_short']} stopped short")
     return [*lines, f"median time             {figure(summary['median_seconds'])} s"]
 
 
@@ -80,31 +88,42 @@ def run(options: argparse.Namespace) -> int:
         "evaluations": options.evaluations,
         "version": _core.__version__,
     }
+    steered = steering.settings(options)
+    if steered:
+        settings["harness"] = {k: v for k, v in steered.items() if k not in ("budget", "threads")}
     digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:12]
     path = options.dir / "bench.jsonl" if options.dir else Path("runs", f"bench-{digest}.jsonl")
     journal = Journal(path, settings)
+    costs: dict[str, Record] = {}
     if journal.records:
         print(f"resuming from {path}, which holds {len(journal.records)} problems", file=sys.stderr)
 
-    def solve(rows: Rows, units: dict[str, list[float]] | None) -> Expression:
-        result = find_law(
-            rows.columns,
-            rows.target,
-            target_name=TARGET,
-            units=units,
-            time_limit=limit,
-            max_evaluations=options.evaluations,
-            seed=options.seed,
-            threads=options.threads,
-        )
+    def solve(name: str, rows: Rows, units: dict[str, list[float]] | None) -> Expression:
+        table: dict[str, Any] = {"target_name": TARGET, "units": units}
+        if steered:
+            from srharness.harness import Harness
+
+            folder = path.with_suffix("") / hashlib.sha256(name.encode()).hexdigest()[:16]
+            result = Harness(rows.columns, rows.target, directory=folder, **table, **steered).run()
+            costs[name] = {**(result.usage or {}), "stop": result.stop, "notes": result.notes}
+        else:
+            limits = {"time_limit": limit, "max_evaluations": options.evaluations}
+            how = {"seed": options.seed, "threads": options.threads}
+            result = find_law(rows.columns, rows.target, **table, **limits, **how)
         if result.stop == "interrupted":
             raise KeyboardInterrupt
         return result.law.expression
 
     for place, problem in enumerate(problems, 1):
         if problem.name not in journal.records:
-            journal.add(record := attempt(problem, solve, **conditions))
+            record = attempt(problem, partial(solve, problem.name), **conditions)
+            record |= costs.get(problem.name, {})
+            if record.get("stop") == "failed" and not record["calls"]:
+                raise InputError(record["notes"][-1])  # These would not be the model's figures.
+            journal.add(record)
             outcome = f"{record['verdict']}, {figure(record['seconds'])} s"
+            if "tokens" in record:
+                outcome += f", {record['tokens']:,} tokens, ${record['usd']:.3f}, {record['stop']}"
             detail = record.get("error", record["formula"])
             print(f"{place}/{len(problems)} {problem.name}: {outcome}: {detail}", file=sys.stderr)
     records = [journal.records[problem.name] for problem in problems]
@@ -113,6 +132,6 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps({**summary, "settings": settings, "records": records}))
     else:
         print("\n".join(_summary_lines(summary)))
-    if not options.dir:
+    if not (options.dir or steered):
         path.unlink()
     return 0

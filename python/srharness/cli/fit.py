@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import sys
+import os
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from srharness.cli import arguments
+from srharness.cli import arguments, outputs, steering
 from srharness.errors import InputError
 
 TYPE_CHECKING = False
@@ -16,10 +17,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from srharness.result import Result
     from srharness.tables import Table
 
 _HELD_OUT_SHARE = 0.2
-_PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,9 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--max-complexity", type=arguments.count, metavar="NODES", help="default: 60")
     arguments.add_limits(parser)
     arguments.add_file(parser)
-    add("--json", action="store_true", help="print the result as one JSON object")
-    add("--dir", type=Path, metavar="DIR", help="save the result here, for predict")
-    add("--plot", type=Path, metavar="OUT.png", help="draw the fit and its residuals")
+    add("--dir", type=Path, metavar="DIR", help="save the result here, for predict and resume")
+    outputs.add_options(parser)
+    steering.add_options(parser)
 
 
 def _ignored(table: Table, given: list[str]) -> set[str]:
@@ -78,19 +79,28 @@ def _units(table: Table, given: list[str]) -> dict[str, str] | None:
     return {table.resolve(name): unit for name, _, unit in pairs} or None
 
 
-def _prepare_outputs(options: argparse.Namespace) -> None:
-    """Fails before the search, so that no result is lost after it."""
-    if options.dir:
-        options.dir.mkdir(parents=True, exist_ok=True)
-    if options.plot and options.plot.suffix.lower() not in _PLOT_SUFFIXES:
-        raise InputError(f"--plot {options.plot}: the name must end in {', '.join(_PLOT_SUFFIXES)}")
-    if options.plot and not options.plot.parent.is_dir():
-        raise InputError(f"--plot {options.plot}: there is no folder {options.plot.parent}")
+def _steer(options: argparse.Namespace, settings: dict[str, Any], **table: Any) -> Result:
+    from srharness.harness import Harness
+
+    if options.sigma or options.formula is not None:
+        raise InputError("--model cannot be used with --sigma or --formula")
+    if options.max_complexity:
+        settings["max_complexity"] = options.max_complexity
+    if "time_limit" in settings:
+        settings["time_limit"] = _left(options, settings["time_limit"])
+    # What has been paid for is always kept.
+    options.dir = options.dir or Path("runs", f"{time.strftime('fit-%Y%m%d-%H%M%S')}-{os.getpid()}")
+    return Harness(directory=options.dir, **table, **settings).run(outputs.log)
+
+
+def _left(options: argparse.Namespace, limit: float) -> float:
+    started: float = options.started
+    return max(limit - (time.monotonic() - started), limit / 2)
 
 
 def run(options: argparse.Namespace) -> int:
     from srharness import search
-    from srharness.cli.report import Progress, report
+    from srharness.cli.report import Progress
     from srharness.tables import Table
 
     if options.formula is not None and options.unit:
@@ -114,14 +124,17 @@ def run(options: argparse.Namespace) -> int:
         raise InputError(f"{name!r} cannot be the target and also be set aside")
     columns = {other: table.numbers(other) for other in names if other != name}
     target, units = table.numbers(name), _units(table, options.unit)
-    _prepare_outputs(options)
+    outputs.prepare(options)
     common = {
         "target_name": name,
         "seed": options.seed,
         "uncertainties": sigma,
         "held_out": held_out,
     }
-    if options.formula is not None:
+    if settings := steering.settings(options):
+        about = {"target_name": name, "held_out": held_out, "units": units}
+        result = _steer(options, settings, columns=columns, target=target, **about)
+    elif options.formula is not None:
         result = search.fit_formula(options.formula, columns, target, **common)
     else:
         limit = arguments.time_limit(options)
@@ -129,7 +142,7 @@ def run(options: argparse.Namespace) -> int:
             result = search.find_law(
                 columns,
                 target,
-                time_limit=limit and max(limit - (time.monotonic() - options.started), limit / 2),
+                time_limit=limit and _left(options, limit),
                 max_evaluations=options.evaluations,
                 max_complexity=options.max_complexity or search.MAX_COMPLEXITY,
                 threads=options.threads,
@@ -138,15 +151,5 @@ def run(options: argparse.Namespace) -> int:
                 **common,
             )
     result = replace(result, notes=(*table.notes, *result.notes))
-    for note in result.notes:
-        print(f"note: {note}", file=sys.stderr)
-    print(result.to_json() if options.json else report(result), flush=True)
-    if options.dir:
-        partial = options.dir / f"{arguments.RESULT_FILE}.partial"
-        partial.write_text(result.to_json() + "\n")
-        partial.replace(options.dir / arguments.RESULT_FILE)
-    if options.plot:
-        from srharness.plot import plot
-
-        plot(result, columns, target, options.plot, sigma)
+    outputs.deliver(options, result, columns, target, sigma)
     return 0

@@ -16,11 +16,13 @@ _STATUS = {
     "noise": "What it leaves looks like noise.",
     "approximate": "No law was found: this approximation misses part of the pattern.",
     "none": "No law was found: no formula does better than a constant.",
+    "ranked": "It is the best balance of error and size found. It may be only an approximation.",
     "given": "The formula is yours; only its constants were fitted.",
 }
 _STOPS = {
     "time": "The search used all its time.",
     "evaluations": "The search used all its evaluations.",
+    "failed": "The search stopped short; this is the best so far.",
     "interrupted": "The search was interrupted; this is the best so far.",
 }
 
@@ -106,6 +108,10 @@ def report(result: Result) -> str:
         lines.append(f"Constants that must carry units: {law.constants_with_units}.")
     if result.stop in _STOPS:
         lines.append(_STOPS[result.stop])
+    if result.usage:
+        lines.append(
+            "The model: {calls} calls, {tokens:,} tokens, ${usd:.3f}.".format(**result.usage)
+        )
     if law.constants:
         lines += ["", "Fitted constants, with standard errors:", *map(_constant, law.constants)]
     if len(result.front) > 1:

@@ -31,7 +31,7 @@ class BuiltinTask(Task):
         parameters: Mapping[str, Any],
         related: Sequence[Mapping[str, Any]] | None = None,
     ) -> None:
-        kind = known_kind(kind)
+        kind = _problem_kind(kind)
         _require_names(kind, parameters)
         model = PROFILES[kind].parameters or part(kind, "finder").Parameters
         self.main = _track(kind, model.read(kind, parameters).model_dump())
@@ -110,6 +110,12 @@ class BuiltinTask(Task):
         return Finding(verdict, track, records.goal(kind), baseline, fingerprint)
 
 
+def _problem_kind(name: str) -> str:
+    if (kind := known_kind(name)) not in PROFILES:
+        raise ProblemError(f"a {kind} problem is a table: name its CSV, TSV, xlsx or Parquet file")
+    return kind
+
+
 def _runs(track: Track, settings: Mapping[str, Any]) -> bool:
     try:
         part(track.kind, "finder").Parameters.read(track.kind, {**track.parameters, **settings})
@@ -127,7 +133,7 @@ def _require_names(kind: str, given: Mapping[str, Any]) -> None:
 
 def _pattern(given: Mapping[str, Any]) -> dict[str, str]:
     fixed = dict(given)
-    kind = known_kind(str(fixed.pop("kind")))
+    kind = _problem_kind(str(fixed.pop("kind")))
     _require_names(kind, fixed)
     try:
         return {"kind": kind, **{name: _spelling(name, value) for name, value in fixed.items()}}

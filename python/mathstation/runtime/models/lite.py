@@ -230,4 +230,7 @@ class LiteModel:
 
 
 def _characters(request: Request) -> int:
-    return len(json.dumps([request.messages, request.tools, request.schema], ensure_ascii=False))
+    """Contents are only measured, since writing a long dialogue out again would cost more."""
+    contents = sum(len(message["content"] or "") for message in request.messages)
+    rest = [{**message, "content": None} for message in request.messages]
+    return contents + len(json.dumps([rest, request.tools, request.schema], ensure_ascii=False))

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from mathstation.runtime.budget import Cost
-from mathstation.runtime.models import Reply
-from mathstation.state.database import Database
+from mathstation.runtime.budget import Budget, Cost
+from mathstation.runtime.database import Database
+from mathstation.runtime.models import ContextOverflow, Model, Reply, Request, Retries, call
+
+_OVERFLOW = '"context overflow"'
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,32 @@ class Entry:
         self.db.execute(query, self.tick, self.owner, self.step)
 
 
-def charge(db: Database, agent: int, role: str, model: str, reply: Reply) -> None:
+@dataclass(frozen=True)
+class Caller:
+    """Asks models, and never pays for one entry twice."""
+
+    budget: Budget
+    retries: Retries
+    cancel: threading.Event
+    warn: Callable[[str], object]
+
+    def ask(self, entry: Entry, model: Model, request: Request, agent: int, role: str) -> Reply:
+        """`agent` and `role` name the line of the ledger. An overflow is recorded too."""
+        if (payload := entry.recorded()) is None:
+            try:
+                reply = call(model, request, self.budget, self.retries, self.cancel, self.warn)
+            except ContextOverflow:
+                reply = None
+            with entry.db.transaction():
+                payload = entry.record(reply.model_dump_json() if reply else _OVERFLOW)
+                if reply:
+                    _charge(entry.db, agent, role, model.name, reply)
+        if payload == _OVERFLOW:
+            raise ContextOverflow
+        return Reply.model_validate_json(payload)
+
+
+def _charge(db: Database, agent: int, role: str, model: str, reply: Reply) -> None:
     db.execute(
         """INSERT INTO ledger VALUES (?1, ?2, ?3, 1, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET
         calls = calls + 1, input_tokens = input_tokens + ?4, output_tokens = output_tokens + ?5,

@@ -1,6 +1,20 @@
-"""Shows what agents wrote so that it cannot pass for the Station's own words."""
+"""Text for models: our prompts, and others' words set apart so that they cannot pass for ours."""
 
 from __future__ import annotations
+
+from functools import cache
+from importlib import resources
+from string import Template
+
+
+@cache
+def _template(package: str, name: str) -> Template:
+    return Template((resources.files(package) / f"{name}.md").read_text("utf-8"))
+
+
+def text_file(package: str, name: str, /, **values: object) -> str:
+    """The text in a package's NAME.md. A variable that is not given raises."""
+    return _template(package, name).substitute(values).strip()
 
 
 def quoted(text: str) -> str:

@@ -2,21 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import json
+import re
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json
 
-from mathstation.rooms import ACTIONS, Action, offered
-from mathstation.runtime.models import Reply
-from mathstation.state.prose import clipped, one_line
-from mathstation.state.world import Stage
+from mathstation.runtime.models.lite import ModelSettings
+from mathstation.runtime.models.protocol import Message, Reply
+from mathstation.runtime.prose import clipped, one_line
 
 Schema = dict[str, Any]
 # llama.cpp unrolls a bound into its grammar, and refuses a long one.
 _LONGEST_BOUND = 1500
+
+
+class Form(BaseModel):
+    """An action. Its class's name, in snake case, is its verb; its docstring is shown to models."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    verb: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.verb = re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
+
+
+Forms = tuple[type[Form], ...]
+AnyForm = TypeVar("AnyForm", bound=Form)
+
+
+def offer(actions: Forms, model: ModelSettings, most: int, acting: bool = True) -> dict[str, Any]:
+    """The fields of a `Request` that let a model take these actions, in its own manner."""
+    if model.uses_tools:
+        return {"tools": tools(actions), "text_only": not acting}
+    return {"schema": turn_schema(actions, most, model.longest_text) if acting else None}
 
 
 def schema_of(form: type[BaseModel], longest_text: int | None = None) -> Schema:
@@ -37,7 +60,7 @@ def _plain(field: Schema, longest_text: int | None) -> Schema:
     plain = {key: value for key, value in field.items() if key not in ("anyOf", "title", "default")}
     if "items" in plain:
         plain["items"] = _plain(plain["items"], longest_text)
-    if plain["type"] == "string" and "enum" not in plain and "pattern" not in plain:
+    if plain.get("type") == "string" and "enum" not in plain and "pattern" not in plain:
         bounds = [bound for bound in (plain.pop("maxLength", None), longest_text) if bound]
         if bounds and min(bounds) <= _LONGEST_BOUND:
             plain["maxLength"] = min(bounds)
@@ -45,21 +68,21 @@ def _plain(field: Schema, longest_text: int | None) -> Schema:
 
 
 @cache
-def tools(stage: Stage) -> list[Schema]:
-    def function(action: type[Action]) -> Schema:
+def tools(actions: Forms) -> list[Schema]:
+    def function(action: type[Form]) -> Schema:
         return {"name": action.verb, "description": action.__doc__, "parameters": schema_of(action)}
 
-    return [{"type": "function", "function": function(action)} for action in offered(stage)]
+    return [{"type": "function", "function": function(action)} for action in actions]
 
 
 @cache
-def turn_schema(stage: Stage, most_actions: int, longest_text: int | None) -> Schema:
-    def tagged(action: type[Action]) -> Schema:
+def turn_schema(actions: Forms, most_actions: int, longest_text: int | None) -> Schema:
+    def tagged(action: type[Form]) -> Schema:
         schema = schema_of(action, longest_text)
         fields = {"action": {"type": "string", "enum": [action.verb]}, **schema["properties"]}
         return {**schema, "properties": fields, "required": ["action", *schema["required"]]}
 
-    choice = {"anyOf": list(map(tagged, offered(stage)))}
+    choice = {"anyOf": list(map(tagged, actions))}
     fields = {
         # Unbounded, a small model rambles here until it is cut off.
         "thoughts": _plain({"type": "string", "maxLength": _LONGEST_BOUND}, longest_text),
@@ -74,14 +97,14 @@ def turn_schema(stage: Stage, most_actions: int, longest_text: int | None) -> Sc
 
 
 @cache
-def signature(action: type[Action]) -> str:
+def signature(action: type[Form]) -> str:
     """For a model that is held to a schema but is not shown it."""
 
     def shown(field: Schema) -> str:
         if "items" in field:
             return f"[{shown(field['items'])}]"
         note = f" ({field['description']})" if "description" in field else ""
-        return "|".join(field.get("enum", [field["type"]])) + note
+        return "|".join(map(str, field.get("enum", [field.get("type", "any")]))) + note
 
     schema = schema_of(action)
     fields = [
@@ -100,9 +123,11 @@ def json_in(text: str) -> Any:
     return from_json(text[start : end + 1], allow_inf_nan=False)
 
 
-def read_actions(reply: Reply, most: int) -> list[Action | str]:
+def read_actions(
+    reply: Reply, known: Mapping[str, type[AnyForm]], most: int
+) -> list[AnyForm | str]:
     """Each action in a reply or, in its place, what is wrong with it."""
-    notes: list[Action | str] = []
+    notes: list[AnyForm | str] = []
     if reply.cut_off:
         notes.append("Your reply was cut off at the limit on its length. Write less.")
     if reply.tool_calls:
@@ -115,7 +140,7 @@ def read_actions(reply: Reply, most: int) -> list[Action | str]:
             return [*notes, f"Your reply {cause}, so nothing was done."]
     if len(items) > most:
         notes.append(f"A turn has {most} actions; the last {len(items) - most} were dropped.")
-    return [*(_action(*item) for item in items[:most]), *notes]
+    return [*(_action(known, *item) for item in items[:most]), *notes]
 
 
 def _listed(value: Any) -> Iterable[tuple[Any, Any]]:
@@ -125,8 +150,8 @@ def _listed(value: Any) -> Iterable[tuple[Any, Any]]:
     return [(item.pop("action", None), item) for item in items]
 
 
-def _action(verb: Any, fields: Any) -> Action | str:
-    form = ACTIONS.get(verb.lower()) if isinstance(verb, str) else None
+def _action(known: Mapping[str, type[AnyForm]], verb: Any, fields: Any) -> AnyForm | str:
+    form = (known.get(verb) or known.get(verb.lower())) if isinstance(verb, str) else None
     if form is None:
         return f"There is no action {clipped(repr(verb), 60)}."
     try:
@@ -139,3 +164,34 @@ def _action(verb: Any, fields: Any) -> Action | str:
         return f"{form.verb} was not done: {clipped(one_line('; '.join(faults)), 600)}."
     except ValueError as error:
         return f"{form.verb} was not done: {error}."
+
+
+def as_messages(reply: Reply, uses_tools: bool) -> list[Message]:
+    """The reply as history. A provider would refuse an empty message or a broken call forever."""
+    said: Message = {"role": "assistant", "content": reply.text if reply.text.strip() else "..."}
+    if reply.thinking:
+        said["thinking_blocks"] = reply.thinking
+    if not (uses_tools and reply.tool_calls):
+        return [said]
+    calls = list({call.id: call for call in reply.tool_calls}.values())
+    functions = [
+        {
+            "name": re.sub(r"\W", "_", call.name, flags=re.A)[:64] or "_",
+            "arguments": _object(call.arguments),
+        }
+        for call in calls
+    ]
+    said["tool_calls"] = [
+        {"id": call.id, "type": "function", "function": function}
+        for call, function in zip(calls, functions, strict=True)
+    ]
+    receipt = {"role": "tool", "content": "The outcome is in the next message."}
+    return [said, *({**receipt, "tool_call_id": call.id} for call in calls)]
+
+
+def _object(arguments: str) -> str:
+    try:
+        value: Any = json_in(arguments)
+    except ValueError:
+        value = None
+    return json.dumps(value if isinstance(value, dict) else {}, ensure_ascii=False)

@@ -1,0 +1,106 @@
+"""Actions on a formula that the caller writes: evaluating it, and making its constants simple."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import cache
+
+import numpy as np
+
+from srharness.actions.linear import spread
+from srharness.actions.workspace import View, Workspace
+from srharness.errors import InputError
+from srharness.expression import Expression, Fit
+
+LITERAL = re.compile(r"(?<![\w.'])(?<!value=)(?<!value=-)\d+\.?\d*(?:e[-+]?\d+)?")
+_RESTARTS, _FIT_ROWS, _MOST_SNAPPED = 6, 4000, 16
+# A fit cannot be interrupted, so its constants and its rows times nodes are limited.
+_MOST_FITTED, _MOST_WORK = 50, 4_000_000
+_NEAR, _NEAREST = 0.05, 3
+
+
+def freed(formula: Expression) -> Expression:
+    """With a parameter for each number that is not a small integer."""
+
+    def parameter(number: re.Match[str]) -> str:
+        whole = number[0].isdigit() and int(number[0]) <= 10
+        return number[0] if whole else f"param('k{number.start()}_', value={number[0]})"
+
+    return Expression(LITERAL.sub(parameter, str(formula)), formula.variables)
+
+
+def _fitted(work: Workspace, formula: Expression, y: View, restarts: int, rows: slice) -> Fit:
+    columns = {name: work.columns[name][rows] for name in [*formula.variables, work.target]}
+    return formula.fit(columns, y.values[rows], restarts=restarts, rounded=True)
+
+
+def evaluate_formula(work: Workspace, f: str, y: str | None = None, fit: bool = False) -> str:
+    """Scores y = f. Each param('a', value=1) is fitted; with fit, so are f's other numbers."""
+    target, formula = work.view(y), work.expression(f)
+    formula = freed(formula) if fit else formula
+    if (count := len(formula.parameters)) > _MOST_FITTED:
+        raise InputError(f"that is {count} constants to fit, and the limit is {_MOST_FITTED}")
+    if count:
+        rows = len(target.values)
+        rough = _fitted(work, formula, target, _RESTARTS, spread(rows, _FIT_ROWS // 8)).values
+        start = re.sub(
+            r"param\('(\w+)', value=[^)]*\)",
+            lambda found: f"param('{found[1]}', value={rough[found[1]]!r})",
+            str(formula),
+        )
+        most = spread(rows, _MOST_WORK // len(formula.postfix()))
+        formula = _fitted(work, work.expression(start), target, 0, most).expression
+    return work.propose(str(formula), target)
+
+
+def submit_formula(work: Workspace, f: str) -> str:
+    """Puts a formula for the target forward as your answer. It is ranked like any other."""
+    return evaluate_formula(work, f)
+
+
+@cache
+def _simple_values() -> dict[float, str]:
+    """The simplest come first, and keep their place."""
+    texts = [str(n) for n in range(1, 1001)]
+    texts += [f"{p}/{q}" for q in range(2, 13) for p in range(1, 33) if math.gcd(p, q) == 1]
+    roots = [f"sqrt({n})" for n in (2, 3, 5, 6, 7, 10)]
+    forms = ("{}", "2*{}", "{}/2", "1/{}", "1/(2*{})", "4*{}", "1/(4*{})")
+    texts += [form.format(name) for form in forms for name in ("pi", "exp(1)", *roots)]
+    return {Expression(text).value([]): text for text in reversed(texts)}
+
+
+def _near(value: float) -> list[str]:
+    table = _simple_values()
+    values = np.fromiter(table, float)
+    gaps = np.abs(values - abs(value))
+    close = [values[i] for i in np.argsort(gaps)[:_NEAREST] if gaps[i] <= _NEAR * abs(value)]
+    return [
+        f"({'-' * (value < 0)}({table[v]}))" for v in sorted(close, key=lambda v: len(table[v]))
+    ]
+
+
+def constant_fit(work: Workspace, f: str, y: str | None = None) -> str:
+    """Replaces f's numbers by integers, fractions, pi, e or roots, wherever that fits as well."""
+    target, formula = work.view(y), freed(work.expression(f))
+    if not 0 < len(formula.parameters) <= _MOST_SNAPPED:
+        raise InputError(f"it needs 1 to {_MOST_SNAPPED} numbers that are not small integers")
+    rows = spread(len(target.values), _FIT_ROWS)
+    fit, count = _fitted(work, formula, target, 0, rows), len(target.values[rows])
+    allowed, made = max(fit.loss * (1 + 10 / count), work.floor(target) * count), []
+    for name in sorted(
+        fit.values, key=lambda name: fit.errors[name] / (abs(fit.values[name]) or 1)
+    ):
+        for simple in _near(fit.values[name]):
+            text = re.sub(rf"param\('{name}', value=[^)]*\)", simple, str(fit.formula))
+            try:
+                trial = _fitted(work, work.expression(text), target, 0, rows)
+            except InputError:
+                continue
+            if trial.loss <= allowed:
+                made.append(f"{fit.values[name]:.8g} -> {Expression(simple)}")
+                fit = trial
+                break
+    replaced = f"Replaced: {', '.join(made) or 'none, as the rows support no simple value'}."
+    text = re.sub(r"(?<![\w.*/])1\*(?!\*)", "", str(fit.expression))
+    return f"{replaced}\n{work.propose(text, target)}"

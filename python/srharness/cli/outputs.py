@@ -1,0 +1,81 @@
+"""Where a result goes: the terminal, a directory, a plot and a certificate."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from srharness.cli import arguments
+from srharness.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from srharness.arrays import Floats
+    from srharness.result import Result
+
+_PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--json", action="store_true", help="print the result as one JSON object")
+    add("--plot", type=Path, metavar="OUT.png", help="draw the fit and its residuals")
+    add("--certificate", type=Path, metavar="OUT", help="prove a bound on the answer's error")
+    add("--metric", choices=("nmse", "max-error"), default="nmse", help="the certificate's")
+
+
+def prepare(options: argparse.Namespace) -> None:
+    """Fails before the search, so that no result is lost after it."""
+    if options.plot and options.plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(f"--plot {options.plot}: the name must end in {', '.join(_PLOT_SUFFIXES)}")
+    if options.dir:
+        options.dir.mkdir(parents=True, exist_ok=True)
+    for flag, path in (("--plot", options.plot), ("--certificate", options.certificate)):
+        if path and not path.parent.is_dir():
+            raise InputError(f"{flag} {path}: there is no folder {path.parent}")
+    if (path := options.certificate) and path.exists():
+        from mathstation.verifiers import verify
+
+        if path.is_dir() or (path.stat().st_size and verify(path).kind != "regression"):
+            raise InputError(f"--certificate {path}: it holds something else; name another file")
+
+
+def log(line: str) -> None:
+    """A model's or a server's words may be in it."""
+    print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr, flush=True)
+
+
+def _write(path: Path, content: bytes) -> None:
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def deliver(
+    options: argparse.Namespace,
+    result: Result,
+    columns: dict[str, Floats],
+    target: Floats,
+    sigma: Floats | None = None,
+) -> None:
+    from srharness.cli.report import report
+
+    for note in result.notes:
+        log(f"note: {note}")
+    print(result.to_json() if options.json else report(result), flush=True)
+    if options.dir:
+        _write(options.dir / arguments.RESULT_FILE, f"{result.to_json()}\n".encode())
+    if result.usage and result.stop in ("failed", "interrupted", "time"):
+        log(f"To go on: srharness resume {options.dir}")
+    if options.plot:
+        from srharness.plot import plot
+
+        plot(result, columns, target, options.plot, sigma)
+    if options.certificate:
+        from srharness.certificate import certify, exact_table
+
+        table = exact_table(columns, target, result.target)
+        data, verdict = certify(result.law.expression, table, options.metric)
+        _write(options.certificate, data)
+        log(f"{options.certificate}: {verdict}")

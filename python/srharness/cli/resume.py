@@ -1,0 +1,28 @@
+"""`srharness resume`: continues a run with a language model."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from srharness.cli import arguments, outputs, steering
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dir", type=Path, metavar="DIR", help="what fit --model kept")
+    add("--time", type=arguments.positive, metavar="SECONDS", help="default: the run's own limit")
+    add("--threads", type=arguments.count, metavar="N")
+    outputs.add_options(parser)
+    steering.add_means(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from srharness.harness import Harness
+
+    harness = Harness.open(options.dir, **steering.means(options))
+    outputs.prepare(options)
+    data = harness.data
+    columns = {name: data.columns[symbol] for symbol, name in data.symbols.items()}
+    outputs.deliver(options, harness.run(outputs.log), columns, data.target)
+    return 0

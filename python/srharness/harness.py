@@ -1,0 +1,243 @@
+"""`srharness.Harness`: actions on a table, taken from Python or directed by a language model."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
+
+from mathstation.runtime import Paused, journal
+from mathstation.runtime.models import LiteModel, Model
+from mathstation.runtime.settings import explained, merged
+from srharness.actions import Action, form_of
+from srharness.actions.formulas import freed
+from srharness.arrays import Columns
+from srharness.dataset import Dataset
+from srharness.errors import InputError
+from srharness.expression import Expression
+from srharness.laboratory import Laboratory
+from srharness.result import Constant, Law, Result, Status, finite_or_none
+from srharness.scheduler import Scheduler, TimeUp
+from srharness.search import TIME_LIMIT, find_law
+from srharness.settings import Settings
+from srharness.state.store import Candidate, Place, Store
+
+_VALIDATION_SHARE, _FEWEST_ROWS = 0.2, 5
+# In fewer rows, the residuals of a wrong law can look like noise too.
+_ROWS_TO_TRUST_NOISE = 100
+_CHANGEABLE = ("budget", "retries", "time_limit", "threads", "unconfined", "model")
+
+
+class Harness:
+    """A table, and the candidates found for it so far.
+
+    `directory` keeps the run on disk, and continues one that is there. `held_out` marks the
+    validation rows, in place of a random fifth. `own_actions` are typed functions that the model
+    may call as well. Other keywords are `Settings`; `model` may also be a `Model` object.
+    """
+
+    def __init__(
+        self,
+        columns: Columns,
+        target: ArrayLike,
+        *,
+        target_name: str = "y",
+        held_out: ArrayLike | None = None,
+        directory: str | os.PathLike[str] | None = None,
+        own_actions: Sequence[Action] = (),
+        **settings: Any,
+    ) -> None:
+        self._model = settings["model"] if isinstance(settings.get("model"), Model) else None
+        chosen = Settings.read(settings | ({"model": self._model.name} if self._model else {}))
+        data = Dataset(columns, target, target_name, None, held_out)
+        if data.rows < _FEWEST_ROWS:
+            raise InputError(f"a harness needs at least {_FEWEST_ROWS} rows")
+        if data.held_out is None:
+            order = np.random.default_rng(chosen.seed).permutation(data.rows)
+            data.held_out = order < round(_VALIDATION_SHARE * data.rows)
+        self._lab = Laboratory(data, Store(None, create=True), chosen, own_actions)
+        if directory is not None:
+            self._lab.store = Store(Path(directory), create=True)
+        with self._lab.store.exclusive():
+            self._found_or_compare()
+
+    @classmethod
+    def open(
+        cls, directory: str | os.PathLike[str], own_actions: Sequence[Action] = (), **changes: Any
+    ) -> Self:
+        """A stored run. Its budget, time limit and model's endpoint may be changed."""
+        store = Store(Path(directory))
+        table, settings = store.get("table"), merged(store.get("settings"), changes)
+        cells = np.frombuffer(store.load(table["sha256"]), "<f8")
+        store.close()
+        *inputs, target, held_out = cells.reshape(len(table["inputs"]) + 2, -1)
+        columns = dict(zip(table["inputs"], inputs, strict=True))
+        about = {"target_name": table["target"], "held_out": held_out, "own_actions": own_actions}
+        return cls(columns, target, directory=directory, **about, **settings)
+
+    def _found_or_compare(self) -> None:
+        lab, store, data = self._lab, self._lab.store, self._lab.data
+        cells = np.array([*data.columns.values(), data.target, data.held_out], "<f8").tobytes()
+        table = {"inputs": list(data.symbols.values()), "target": data.target_name}
+        settings, actions = lab.settings.model_dump(mode="json"), list(lab.actions)
+        with store.transaction() if store.exists else store.creation():
+            now = {"table": table | {"sha256": store.store(cells)}, "list of actions": actions}
+            now |= {name: value for name, value in settings.items() if name not in _CHANGEABLE}
+            if (before := store.get("settings")) is None:
+                work, _ = lab.workspace(Place(), "mean", "{}")
+                work.propose(repr(float(work.columns[work.target].mean())))
+            else:
+                before |= {key: store.get(key) for key in ("table", "list of actions")}
+                if changed := [name for name in now if now[name] != before[name]]:
+                    raise InputError(f"{store.directory} holds a run with another {changed[0]}")
+            for key, value in [
+                ("table", now["table"]),
+                ("list of actions", actions),
+                ("settings", settings),
+            ]:
+                store.set(key, value)
+
+    @property
+    def settings(self) -> Settings:
+        return self._lab.settings
+
+    @property
+    def data(self) -> Dataset:
+        return self._lab.data
+
+    def call(self, action: str, /, **arguments: Any) -> str:
+        """Takes an action, keeps its candidates, and returns its report."""
+        if action not in self._lab.known:
+            raise InputError(f"there is no action {action!r}, only: {', '.join(self._lab.known)}")
+        try:
+            form = form_of(self._lab.known[action])(**arguments)
+        except ValidationError as error:
+            raise InputError(f"{action}: {explained(error)}") from None
+        with self._lab.store.transaction():
+            return self._lab.perform(form, Place(), strict=True).report
+
+    def front(self) -> list[Candidate]:
+        return self._lab.store.front()
+
+    def top(self, count: int | None = None) -> list[Candidate]:
+        """The candidates by validation error, then size. By default, all."""
+        return self._lab.store.top(-1 if count is None else count)
+
+    def evidence(self) -> list[dict[str, Any]]:
+        """Every action taken so far: its place in the schedule, its arguments and its report."""
+        return [dict(row) for row in self._lab.store.rows("SELECT * FROM evidence ORDER BY id")]
+
+    def provenance(self, candidate: Candidate) -> list[dict[str, Any]]:
+        return self._lab.store.provenance(candidate.id)
+
+    def run(self, log: Callable[[str], object] = lambda line: None) -> Result:
+        """The model-free search, and then the model if it is needed. Any ending has a result.
+
+        Its `stop` is completed, early_stopped, time, interrupted or failed; a failure's cause is
+        in `notes`. After the last three, running again goes on from there.
+        """
+        lab, settings, notes = self._lab, self._lab.settings, list[str]()
+        lab.deadline, lab.interrupted = time.monotonic() + (settings.time_limit or math.inf), False
+        with lab.store.exclusive():
+            try:
+                if settings.model_free_start and self._start_solves(log):
+                    stop = "early_stopped"
+                elif settings.model:
+                    stop = Scheduler(lab, self._model or LiteModel(settings.model), log).run()
+                else:
+                    stop = "completed"
+            except TimeUp:
+                stop = "time"
+            except KeyboardInterrupt:
+                stop = "interrupted"
+            except Paused as cause:
+                stop, notes = "failed", [f"the model's search stopped short: {cause}"]
+        lab.deadline = math.inf
+        result = self.result()
+        return replace(result, stop=stop, notes=(*result.notes, *notes))
+
+    def _start_solves(self, log: Callable[[str], object]) -> bool:
+        lab, settings, data = self._lab, self._lab.settings, self._lab.data
+        training = lab.evaluator.training
+        if (start := lab.store.get("start")) is None:
+            share = (settings.time_limit or math.inf) / (3 if settings.model else 1)
+            found = find_law(
+                {name: training[symbol] for symbol, name in data.symbols.items()},
+                training[lab.evaluator.target],
+                target_name=data.target_name,
+                time_limit=min(TIME_LIMIT, share),
+                max_evaluations=settings.evaluations,
+                max_complexity=settings.max_complexity,
+                seed=settings.seed,
+                threads=settings.threads,
+                units=settings.units,
+            )
+            with lab.store.transaction():
+                work, _ = lab.workspace(Place(), "model-free search", "{}")
+                work.propose(found.formula)
+                law = work.proposed[0] if work.proposed else None
+                for other in found.front:
+                    work.propose(other.formula)
+                holds = law and law.validation_mse <= max(9 * law.train_mse, lab.evaluator.floor)
+                start = {"id": law and law.id, "status": found.status if holds else "approximate"}
+                if found.stop != "interrupted":
+                    lab.store.set("start", start)
+            if found.stop == "interrupted":
+                raise KeyboardInterrupt
+            log(f"without a model: {lab.headline()}")
+        enough_rows = len(training[lab.evaluator.target]) >= _ROWS_TO_TRUST_NOISE
+        return (
+            lab.solved()
+            or start["status"] == "exact"
+            or (start["status"] == "noise" and enough_rows)
+        )
+
+    def result(self) -> Result:
+        """The front so far, and the candidate on it with the shortest description."""
+        lab, front, chosen = self._lab, self.front(), self._lab.choice()
+        start, cost = lab.store.get("start") or {}, journal.spent(lab.store)
+        status: Status = "ranked" if Expression(chosen.formula).variables else "none"
+        if lab.solved():
+            status = "exact"
+        elif start.get("id") == chosen.id:
+            status = start["status"]
+        calls = int(lab.store.value("SELECT total(calls) FROM ledger"))
+        return lab.data.result(
+            [self._law(candidate, chosen) for candidate in front],
+            chosen=front.index(chosen),
+            status=status,
+            usage={"calls": calls, "tokens": cost.tokens, "usd": cost.usd},
+        )
+
+    def _law(self, candidate: Candidate, chosen: Candidate) -> Law:
+        lab, constants = self._lab, self._constants(chosen) if candidate == chosen else []
+        nats = max(lab.description_length(candidate) - lab.description_length(chosen), 0)
+        measures = {
+            "held_out_rmse": candidate.validation_mse**0.5,
+            "description_length": nats / math.log(2),
+        }
+        return lab.data.law(candidate.formula, constants, **measures)
+
+    def _constants(self, candidate: Candidate) -> list[Constant]:
+        """None are listed if they cannot be refitted: too many, or a power of a negative base."""
+        training = self._lab.evaluator.training
+        target = training[self._lab.evaluator.target]
+        try:
+            formula = freed(Expression(candidate.formula))
+            if not 0 < len(formula.parameters) < len(target):
+                return []
+            errors = formula.fit(training, target).errors
+        except InputError:
+            return []
+        return [Constant(v, finite_or_none(errors[n])) for n, v in formula.parameters.items()]
+
+    def close(self) -> None:
+        self._lab.store.close()

@@ -1,0 +1,1 @@
+"""What a harness remembers: every candidate, scored by the one evaluator."""
