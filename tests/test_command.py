@@ -107,3 +107,9 @@ def test_a_long_check_shows_progress_and_stops_on_ctrl_c(tmp_path):
         out, errors = process.communicate(timeout=20)
     assert (process.returncode, out) == (130, b"")
     assert errors.endswith(b"mathstation: interrupted\n")
+
+
+def test_a_kind_without_a_finder_or_an_importer_says_so(tmp_path):
+    for words in (["find", "regression"], ["import", "regression", __file__]):
+        refused = run(*words, "-o", tmp_path / "out.json")
+        assert (refused.returncode, "regression has no" in refused.stderr) == (2, True)

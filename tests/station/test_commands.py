@@ -102,3 +102,14 @@ def test_without_a_sandbox_models_are_refused_unless_the_user_opts_out(tmp_path,
         station(tmp_path / "a", Script())
     assert station(tmp_path / "b", Script(), unconfined=True).run(1).tick == 1
     assert Station("kakeya", PLANE, directory=tmp_path / "c").run(5).best == "7"
+
+
+def test_a_searcher_with_no_result_tries_again_at_once_for_longer(tmp_path):
+    """No family covers n = 100, so each try fails."""
+    Station("book-ramsey", {"n": 100}, directory=tmp_path, population=1, related=[]).run(20)
+    tries = query(tmp_path, "SELECT tick, instruction FROM experiments")
+    assert [(tick, text.split(" for ")[1]) for tick, text in tries] == [
+        (2, "1.5 s."),
+        (4, "3 s."),
+        (6, "5 s."),
+    ]

@@ -25,7 +25,7 @@ from mathstation.state.database import Row
 from mathstation.state.world import Agent, Stage, World
 
 LABEL = "A built-in searcher with no language model"
-_REMEMBERED = 12
+_REMEMBERED, _TRIES_ON_LOAN = 12, 3
 
 
 class Searcher:
@@ -112,14 +112,19 @@ class Searcher:
         credit = (
             rules.first_seconds + rules.seconds_per_tick * world.age(agent) - agent.search_seconds
         )
-        if credit < rules.first_seconds or world.queued(agent, *EXPERIMENT_JOBS):
+        if world.queued(agent, *EXPERIMENT_JOBS):
             return
-        recent, rng = self._recent(), self._rng()
+        recent = self._recent()
+        # A slow finder or a slow machine may give nothing at first, so early tries are on loan.
+        borrows = len(recent) < _TRIES_ON_LOAN and not any(run["track"] for run in recent)
+        if credit < rules.first_seconds and not borrows:
+            return
         life = rules.seconds_per_tick * world.settings.life.lifespan
         longest = min(max(life / 2, rules.first_seconds), world.settings.sandbox.seconds)
         seconds = min(rules.first_seconds * 2 ** self._failures(recent), longest)
-        if credit < seconds:
+        if credit < seconds and not borrows:
             return
+        rng = self._rng()
         wanders = self._mature and rng.random() < rules.side_tracks
         track = (wanders and world.task.draw_side_track(rng)) or world.task.main
         settings = {**track.parameters, **world.task.draw_settings(track, rng)}

@@ -49,6 +49,8 @@ def _page(problem: dict[str, Any]) -> Iterator[str]:
     yield "\nParameters:" if problem["parameters"] else "\nParameters: none."
     for name, meaning in problem["parameters"].items():
         yield f"  {name}: {meaning}"
+    if not problem["records"]:
+        return
     own, other = ("lower", "upper") if problem["goal"] == "max" else ("upper", "lower")
     for side, heading in ((own, "Known records"), (other, "Known limits")):
         yield f"\n{heading} ({side} bounds, as of {records.AS_OF}):"

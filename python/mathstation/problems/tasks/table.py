@@ -71,7 +71,7 @@ class TableTask(Task):
         return text_file(__package__, "texts/table", price=self._price_of_a_node, **about)
 
     def manual(self) -> str:
-        page = resources.files(__package__) / "texts" / "regression_page.md"
+        page = resources.files("mathstation.problems.regression") / "page.md"
         return f"{text_file(__package__, 'texts/table_manual')}\n\n{page.read_text('utf-8')}"
 
     def resources(self) -> dict[str, bytes]:

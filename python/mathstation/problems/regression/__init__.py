@@ -1,0 +1,1 @@
+"""A formula's error on a table. srharness makes these certificates; only their page is here."""
