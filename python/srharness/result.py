@@ -47,6 +47,10 @@ class Law:
         return Expression(self.formula)
 
 
+def figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3g}"
+
+
 def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 

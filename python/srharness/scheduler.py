@@ -30,9 +30,10 @@ from mathstation.runtime.models import (
 )
 from mathstation.runtime.prose import clipped
 from srharness.actions import form_of
-from srharness.actions.workspace import candidate_prefix, figure
+from srharness.actions.workspace import candidate_prefix
 from srharness.laboratory import Laboratory, Outcome
 from srharness.prompts import prompt
+from srharness.result import figure
 from srharness.state.store import Candidate, Place
 
 Ending = Literal["completed", "early_stopped"]

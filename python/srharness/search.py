@@ -18,6 +18,7 @@ from srharness.arrays import Columns, positive_vector
 from srharness.dataset import Dataset
 from srharness.errors import InputError
 from srharness.expression import Expression
+from srharness.names import NAME
 from srharness.presentation import over_one_denominator
 from srharness.result import Constant, Law, Result, Status, finite_or_none
 from srharness.units import Unit, exponents
@@ -157,7 +158,7 @@ def _with_parameters(text: str, data: Dataset) -> Expression:
             return word[0]
         return symbol_of.get(word[0], f"param('{word[0]}')")
 
-    return Expression(re.sub(r"(?<![\w.'])[^\W\d]\w*(?![\w(='])", replace, str(given)))
+    return Expression(NAME.sub(replace, str(given)))
 
 
 def fit_formula(

@@ -1,26 +1,13 @@
-"""Writes files so that a crash or Ctrl-C leaves the old content or the new, never a part."""
+"""Writes a certificate or a plot, and names the file if that fails."""
 
-import os
 from pathlib import Path
 
 from mathstation.problems import ProblemError
+from mathstation.runtime import files
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    target = path.resolve()
-    temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(content)  # A pipe or a device must not be replaced by a file.
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with temporary.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+        files.write_atomically(path, content)
     except OSError as error:
         raise ProblemError(f"cannot write {path}: {error.strerror}") from error

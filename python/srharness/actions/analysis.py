@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from srharness.actions.workspace import View, Workspace, figure
+from srharness.actions.workspace import View, Workspace
 from srharness.arrays import Floats
 from srharness.errors import InputError
+from srharness.result import figure
 from srharness.state.measures import Correlator
 
 _FOLDS, _MOST_KNOTS = 5, 64

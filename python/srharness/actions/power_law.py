@@ -8,9 +8,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from srharness.actions.workspace import View, Workspace, figure
+from srharness.actions.workspace import View, Workspace
 from srharness.arrays import Floats
 from srharness.errors import InputError
+from srharness.result import figure
 
 _FOLDS, _STUDENT_95 = 5, 2.776
 

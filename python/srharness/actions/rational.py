@@ -10,9 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from srharness.actions.linear import Indices, LeastSquares, monomials, written
-from srharness.actions.workspace import Workspace, figure
+from srharness.actions.workspace import Workspace
 from srharness.arrays import Floats
 from srharness.errors import InputError
+from srharness.result import figure
 
 _MOST_ROWS, _INNER_SHARE = 10_000, 5
 

@@ -14,16 +14,14 @@ from srharness.actions import inversion
 from srharness.arrays import Floats
 from srharness.errors import InputError
 from srharness.expression import Expression
+from srharness.names import NAME
+from srharness.result import figure
 from srharness.settings import Settings
 from srharness.state.evaluator import Evaluator
+from srharness.state.measures import rounding_floor
 from srharness.state.store import Candidate, Store
 
-NAME = re.compile(r"(?<![\w.'])[^\W\d]\w*(?![\w(='])")
 _MOST_VIEWS = 200
-
-
-def figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3g}"
 
 
 def substituted(formula: str, texts: Mapping[str, str]) -> str:
@@ -97,7 +95,7 @@ class Workspace:
     def floor(self, y: View) -> float:
         """The mean squared error in this view that rounding alone explains."""
         size = float(np.mean(y.values**2))
-        return max(min(self.precision**2 * size, 1e-6 * y.values.var()), 1e-30 * size, 1e-300)
+        return max(rounding_floor(y.values, self.precision), 1e-30 * size, 1e-300)
 
     def propose(self, formula: str, y: View | None = None, *, brief: bool = False) -> str:
         """Scores y = formula, stores it if it gives the target, and returns the report."""

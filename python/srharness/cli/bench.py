@@ -52,7 +52,7 @@ def _selected(problems: list[Problem], options: argparse.Namespace) -> list[Prob
 
 
 def _summary_lines(summary: Record) -> list[str]:
-    from srharness.cli.report import figure
+    from srharness.result import figure
 
     total = summary["problems"]
     lines = [f"problems                {total}, of which {summary['failures']} failed to run"]
@@ -74,7 +74,7 @@ def run(options: argparse.Namespace) -> int:
     from srharness.benchmark.journal import Journal
     from srharness.benchmark.scoring import attempt, summarise
     from srharness.benchmark.suites import TARGET, load_suite
-    from srharness.cli.report import figure
+    from srharness.result import figure
     from srharness.search import find_law
 
     problems = _selected(load_suite(options.suite), options)

@@ -6,6 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from mathstation.runtime.files import write_atomically
 from srharness.cli import arguments
 from srharness.errors import InputError
 
@@ -46,12 +47,6 @@ def log(line: str) -> None:
     print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr, flush=True)
 
 
-def _write(path: Path, content: bytes) -> None:
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
 def deliver(
     options: argparse.Namespace,
     result: Result,
@@ -65,7 +60,7 @@ def deliver(
         log(f"note: {note}")
     print(result.to_json() if options.json else report(result), flush=True)
     if options.dir:
-        _write(options.dir / arguments.RESULT_FILE, f"{result.to_json()}\n".encode())
+        write_atomically(options.dir / arguments.RESULT_FILE, f"{result.to_json()}\n".encode())
     if result.usage and result.stop in ("failed", "interrupted", "time"):
         log(f"To go on: srharness resume {options.dir}")
     if options.plot:
@@ -77,5 +72,5 @@ def deliver(
 
         table = exact_table(columns, target, result.target)
         data, verdict = certify(result.law.expression, table, options.metric)
-        _write(options.certificate, data)
+        write_atomically(options.certificate, data)
         log(f"{options.certificate}: {verdict}")

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from srharness.result import Constant, Law, Result
+from srharness.result import Constant, Law, Result, figure
 
 _SECONDS_BETWEEN_LINES = 2.0
 _STATUS = {
@@ -52,10 +52,6 @@ class Progress:
         else:
             return
         self._due, self._shown = now + _SECONDS_BETWEEN_LINES, formula
-
-
-def figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3g}"
 
 
 def _r2(value: float | None) -> str:

@@ -15,7 +15,7 @@ from srharness.arrays import Floats
 from srharness.errors import InputError
 from srharness.expression import Expression
 from srharness.result import finite_or_none
-from srharness.state.measures import Correlator, least_rounding, precision
+from srharness.state.measures import Correlator, least_rounding, precision, rounding_floor
 
 _WORST_ROWS, _CORRELATED_COLUMNS, _FINGERPRINT_ROWS, _FINGERPRINT_BITS = 10, 5, 256, 38
 _ROUNDING_MARGIN = 5
@@ -75,7 +75,7 @@ class Evaluator:
         self.rows, self.held_share = len(held_out), float(held_out.mean())
         observed = self._train.target
         self.precision = precision(observed)
-        self.floor = float(min(self.precision**2 * np.mean(observed**2), 1e-6 * observed.var()))
+        self.floor = rounding_floor(observed, self.precision)
         """The MSE below which only rounding is left."""
 
     @cached_property

@@ -66,3 +66,8 @@ def least_rounding(values: Floats) -> float:
     places = max(len(text.partition(".")[2]) for text in texts)
     last_place = 10.0**-places if relative > _DOUBLE else 0.0
     return max(relative * float(np.quantile(sizes, _SMALL_SHARE)), last_place)
+
+
+def rounding_floor(values: Floats, precision: float) -> float:
+    """The mean squared error that rounding alone explains."""
+    return float(min(precision**2 * np.mean(values**2), 1e-6 * values.var()))

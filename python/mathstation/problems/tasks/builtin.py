@@ -96,7 +96,7 @@ class BuiltinTask(Task):
             return verdict
         kind = str(verdict.kind)
         track, profile = _track(kind, verdict.details), PROFILES[kind]
-        given = read_certificate(data.removeprefix(b"\xef\xbb\xbf"))["witness"]
+        given = read_certificate(data)["witness"]
         witness = {
             key: given[key] if key in profile.texts else _canonical(given[key])
             for key in sorted(given)

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from random import Random
-from string import Template
 from typing import Any, Self
 
 from mathstation.problems import ProblemError
 from mathstation.problems.tasks.checking import is_parameter
 from mathstation.problems.tasks.task import Finding, Task, Track, exact, spelled
 from mathstation.runtime import sandbox
+from mathstation.runtime.prose import text_file
 from mathstation.verifiers import Verdict
 
 PREFIX = "custom:"
@@ -151,7 +151,9 @@ class CustomTask(Task):
         return f"{self.file.description['statement']}\n\n{better} is better.\n{self._tracks()}"
 
     def manual(self) -> str:
-        return Template((_TEXTS / "custom.md").read_text("utf-8")).substitute(
+        return text_file(
+            __package__,
+            "texts/custom",
             kind=self.main.kind,
             claim=spelled(self.main.parameters),
             source=self.file.source.decode(errors="replace"),

@@ -90,7 +90,7 @@ class TableTask(Task):
         verdict = verify(data)
         if not verdict.valid or verdict.kind != "regression":
             return verdict
-        witness = read_certificate(data.removeprefix(b"\xef\xbb\xbf"))["witness"]
+        witness = read_certificate(data)["witness"]
         if verdict.details["metric"] != "nmse" or not self._is_ours(witness):
             return Verdict(**vars(verdict) | {"kind": "other rows or another metric"})
         nodes = witness["formula"]

@@ -14,6 +14,6 @@ pub use dashu_ratio::RBig;
 pub(crate) use integer::{Index, Integer};
 pub(crate) use literal::exponent_size;
 pub use number::Number;
-pub(crate) use number::{Part, PartVisitor, power_of_ten};
+pub(crate) use number::{FLOAT_POWERS_OF_TEN, Part, PartVisitor, power_of_ten};
 pub use quadratic::{Quadratic, QuadraticRing};
 pub use text::{Rounding, abridged, exact_text, rounded_text, significant_text};

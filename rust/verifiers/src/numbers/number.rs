@@ -66,6 +66,16 @@ impl Number {
     }
 }
 
+/// The powers of ten that are floats.
+pub(crate) const FLOAT_POWERS_OF_TEN: [f64; 23] = {
+    let (mut powers, mut exponent) = ([1.0; 23], 1);
+    while exponent < 23 {
+        powers[exponent] = powers[exponent - 1] * 10.0;
+        exponent += 1;
+    }
+    powers
+};
+
 pub(crate) fn power_of_ten(exponent: usize) -> UBig {
     match u32::try_from(exponent) {
         Ok(small @ ..=19) => 10_u64.pow(small).into(),

@@ -6,18 +6,9 @@
 use dashu_int::ops::{BitTest, SquareRoot, UnsignedAbs};
 
 use super::exact::Configuration;
-use crate::numbers::{IBig, Number, Quadratic, UBig, power_of_ten};
+use crate::numbers::{FLOAT_POWERS_OF_TEN, IBig, Number, Quadratic, UBig, power_of_ten};
 use crate::{Checked, Context};
 
-/// The powers of ten that are floats.
-const POWERS_OF_TEN: [f64; 23] = {
-    let (mut powers, mut exponent) = ([1.0; 23], 1);
-    while exponent < 23 {
-        powers[exponent] = powers[exponent - 1] * 10.0;
-        exponent += 1;
-    }
-    powers
-};
 /// Numbers within this many binary places of 1 cannot overflow or underflow in `direct_row`.
 const ORDINARY_BITS: usize = 200;
 /// Binary places kept of a squared coordinate in `careful_row`.
@@ -72,7 +63,7 @@ fn float(number: Result<i32, &Number>) -> Option<f64> {
         Ok(word) => Some(word.into()),
         Err(&Number::Decimal { digits, exponent: 0 }) => Some(digits as f64),
         Err(&Number::Decimal { digits, exponent: exponent @ -22..0 }) => {
-            Some(digits as f64 / POWERS_OF_TEN[exponent.unsigned_abs() as usize])
+            Some(digits as f64 / FLOAT_POWERS_OF_TEN[exponent.unsigned_abs() as usize])
         }
         Err(number) => long_float(number),
     }

@@ -7,15 +7,11 @@
 use std::cmp::Ordering;
 use std::f64::consts::{FRAC_PI_2, LN_2};
 
-use crate::numbers::{IBig, Number, RBig};
+use crate::numbers::{FLOAT_POWERS_OF_TEN, IBig, Number, RBig};
 use crate::real::Enclosure;
 
-/// Integers up to this size are floats, and so are the powers of ten up to 10^22.
+/// Integers up to this size are floats.
 const EXACT: u64 = 1 << 53;
-const EXACT_POWERS: [f64; 23] = [
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
-];
 const ONE: Interval = Interval::point(1.0);
 
 /// Both ends are finite.
@@ -55,7 +51,7 @@ impl Interval {
         let Number::Decimal { digits, exponent } = *number else { return None };
         let (mut value, mut places) = (Self::from_integer(digits)?, exponent.unsigned_abs());
         while (1..=300).contains(&places) && digits != 0 {
-            let power = Self::point(EXACT_POWERS[places.min(22) as usize]);
+            let power = Self::point(FLOAT_POWERS_OF_TEN[places.min(22) as usize]);
             value = if exponent < 0 { value.over(power)? } else { value.times(power)? };
             places -= places.min(22);
         }
