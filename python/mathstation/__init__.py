@@ -30,11 +30,14 @@ __all__ = ["Station", "Verdict", "find", "import_file", "plot", "problems", "ver
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
+    from mathstation.runtime.extras import needing
+
     if name in _SUBPACKAGES:
         return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with needing("station" if name == "Station" else "find"):
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     return globals()[name]
 
 

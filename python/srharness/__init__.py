@@ -27,9 +27,12 @@ __all__ = ["Expression", "Harness", "InputError", "Law", "Result", "SymbolicRegr
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
+    from mathstation.runtime.extras import needing
+
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with needing("fit"):
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     return globals()[name]
 
 

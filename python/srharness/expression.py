@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mathstation import _core
+from mathstation.runtime.extras import needing
 from srharness.arrays import Columns, Floats, column, finite_vector, positive_vector
 from srharness.errors import InputError
 
@@ -125,11 +126,13 @@ class Expression:
         """The nodes, operands first: `number`, `variable`, `unary` or `binary`, and which."""
         return self._native.postfix()
 
+    @needing("fit")
     def sympy(self) -> Any:
         from srharness.export import to_sympy
 
         return to_sympy(self.postfix())
 
+    @needing("fit")
     def latex(self) -> str:
         from srharness.export import to_latex
 

@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from mathstation.runtime.extras import needing
+
 # Besides SymPy's names, these mean something to one parser or the other.
 _OURS = {"e", "param", "np", "numpy", "math"}
 _OURS |= {"neg", "inv", "pow2", "pow3", "log2", "log10", "sigmoid"}
@@ -16,6 +18,7 @@ NAME = re.compile(r"(?<![\w.'])[^\W\d]\w*(?![\w(='])")
 _PLAINLY_FREE = re.compile(r"[a-df-z]|[xyz]_?\d+")
 
 
+@needing("fit")
 def _is_taken(name: str) -> bool:
     if _PLAINLY_FREE.fullmatch(name):
         return False

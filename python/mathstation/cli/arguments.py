@@ -5,18 +5,8 @@ from __future__ import annotations
 import argparse
 
 from mathstation.problems import ProblemError
-
-
-def positive_integer(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 2**31:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
-    return int(text)
-
-
-def add_threads(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--threads", type=positive_integer, metavar="N", help="default: one per core"
-    )
+from mathstation.runtime.command import add_threads as add_threads
+from mathstation.runtime.command import positive_integer as positive_integer
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

@@ -5,12 +5,8 @@ from __future__ import annotations
 import json
 
 from mathstation.problems import records
+from mathstation.runtime.command import printable as printable
 from mathstation.verifiers import Verdict
-
-
-def printable(text: str) -> str:
-    """`text` with control characters escaped, so that a file cannot forge a line of output."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def print_verdict(file: str, verdict: Verdict, *, details: bool = False) -> None:

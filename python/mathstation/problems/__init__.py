@@ -29,9 +29,12 @@ def known_kind(name: str) -> str:
 def part(kind: str, name: Literal["importer", "finder", "plot"]) -> ModuleType:
     from importlib import import_module
 
+    from mathstation.runtime.extras import needing
+
     module = f"{__name__}.{known_kind(kind).replace('-', '_')}.{name}"
     try:
-        return import_module(module)
+        with needing("find"):
+            return import_module(module)
     except ModuleNotFoundError as error:
         if error.name != module:
             raise

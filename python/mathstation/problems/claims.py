@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Unpack
 
 from mathstation.problems import ProblemError, known_kind, records
+from mathstation.runtime.extras import needing
 from mathstation.verifiers import Verdict, certificate, encode, verify
 
 if TYPE_CHECKING:
@@ -116,6 +117,7 @@ def _table(rows: Any) -> dict[str, int]:
     return {"dimension": len(rows[0]) if len(rows) else 0, "size": len(rows)}
 
 
+@needing("find")
 def _at_origin(polynomials: Any) -> Fraction:
     """The Jacobian determinant at 0, which is the only value that a constant one can have."""
     from flint import fmpq, fmpq_mat

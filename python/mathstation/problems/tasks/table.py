@@ -17,6 +17,7 @@ from mathstation.problems import ProblemError
 from mathstation.problems.finding.finder import read_certificate
 from mathstation.problems.reading.numbers import fraction
 from mathstation.problems.tasks.task import Finding, Task, Track, exact
+from mathstation.runtime.extras import needing
 from mathstation.runtime.prose import text_file
 from mathstation.verifiers import Verdict, encode, verify
 
@@ -26,6 +27,7 @@ _LEAST_ERROR = Fraction(1, 10**24)
 _DIGITS_PER_NODE, _FEWEST_ROWS = 8, 5
 
 
+@needing("fit")
 def read(path: Path, parameters: Mapping[str, Any]) -> bytes:
     """The `columns` and `rows` that every witness must have, as JSON."""
     from srharness.certificate import exact_table

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from mathstation.runtime.budget import Cost
+from mathstation.runtime.extras import needing
 from mathstation.runtime.models.protocol import (
     CHARACTERS_PER_TOKEN,
     ContextOverflow,
@@ -78,6 +79,7 @@ class ModelSettings(BaseModel):
         return self.actions == "tools" if self.actions else self.api_base is None
 
 
+@needing("models")
 def _litellm() -> Any:
     with _IMPORTING:
         return _import_offline()

@@ -24,6 +24,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from mathstation.runtime import Cancelled
+from mathstation.runtime.extras import with_advice
 from mathstation.runtime.sandbox import installation
 
 MAIN = "main.py"
@@ -99,6 +100,7 @@ def run_python(
         raise OSError(f"the sandbox's watcher failed, with exit code {watcher.returncode}")
     answer = json.loads(line)
     answer["files"] = {path: b64decode(text) for path, text in answer["files"].items()}
+    answer["output"] = with_advice(answer["output"])
     return Outcome(**answer)
 
 
