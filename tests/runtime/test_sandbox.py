@@ -7,13 +7,13 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 from mathstation.runtime import Cancelled, sandbox
 from mathstation.runtime.sandbox import Limits
+from processes import DAEMON, alive, eventually, started
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
 
@@ -30,21 +30,6 @@ def assert_denied(program):
     assert outcome.failure == "exit code 1", outcome
     assert "PermissionError" in outcome.output
     assert run(program, confined=False).failure is None
-
-
-def alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
 
 
 def test_only_changed_regular_files_come_back(tmp_path):
@@ -184,27 +169,10 @@ def test_a_stopped_program_keeps_what_it_wrote():
     assert outcome.files == {"out/a": b"1"}
 
 
-DAEMON = """
-import os, time
-if pid := os.fork():
-    open('tmp/pids', 'w').write(f'{os.getpid()} {pid}\\n')
-    print(pid)
-    time.sleep(WAIT)
-else:
-    os.setsid()
-    time.sleep(100)
-"""
-
-
 def test_no_child_survives_the_program():
     outcome = run(DAEMON.replace("WAIT", "0.2"))
     assert outcome.failure is None
     assert not alive(int(outcome.output))
-
-
-def started(scratch):
-    texts = [file.read_text() for file in scratch.glob("*/job/tmp/pids")]
-    return texts and texts[0].endswith("\n") and list(map(int, texts[0].split()))
 
 
 def test_no_child_and_no_file_survives_the_caller(tmp_path):
