@@ -64,9 +64,7 @@ def advice(module: str, wanted: str | None = None) -> str | None:
         else [sys.executable, "-m", "pip", "install"]
     )
     command = shlex.join([*installer, *extras[str(extra)].values()])
-    return (
-        f"{library} is not installed. To add the extra '{extra}', which has it:\n  {command}"
-    )
+    return f"{library} is not installed. To add the extra '{extra}', which has it:\n  {command}"
 
 
 def _normalised(name: str) -> str:

@@ -1,22 +1,4 @@
-//! Decides certificates of mathematical constructions, exactly.
-//!
-//! [`verify`] takes the bytes of a certificate and returns one of four verdicts. It is
-//! [`Status::Valid`] only when the witness proves the claim. Each module of [`kinds`] opens
-//! with the theorem that its acceptance proves.
-//!
-//! ```
-//! use mathstation_verifiers::{Status, verify};
-//!
-//! let hexagon = br#"{
-//!     "format": 1, "kind": "kissing", "claim": {"dimension": 2, "size": 6},
-//!     "witness": {"sqrt": 3, "vectors": [
-//!         [2, 0], [1, [0, 1]], [-1, [0, 1]], [-2, 0], [-1, [0, -1]], [1, [0, -1]]
-//!     ]}
-//! }"#;
-//! let verdict = verify(hexagon);
-//! assert_eq!(verdict.status, Status::Valid);
-//! assert!(verdict.statement.unwrap().starts_with("K(2) >= 6"));
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod bound;
 mod certificate;
