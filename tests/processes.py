@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+import psutil
+
 DAEMON = """
 import os, time
 if pid := os.fork():
@@ -33,3 +35,17 @@ def eventually(condition):
 def started(scratch):
     texts = [file.read_text() for file in scratch.glob("*/job/tmp/pids")]
     return texts and texts[0].endswith("\n") and list(map(int, texts[0].split()))
+
+
+def running_on(cluster):
+    """A worker on which a `DAEMON` has started, and the daemon's processes."""
+    found = ((worker, started(worker.home / "tmp")) for worker in cluster.workers)
+    return next((pair for pair in found if pair[1]), None)
+
+
+def scratch_folders(cluster):
+    return list(cluster.folder.glob("*/tmp/mathstation-*"))
+
+
+def children(pid):
+    return psutil.Process(pid).children()

@@ -1,5 +1,6 @@
 """What `find` promises for every kind."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -71,8 +72,9 @@ def test_a_false_proposal_is_never_written(tmp_path, monkeypatch):
 
 
 def test_a_search_ends_even_where_signals_are_forbidden(monkeypatch):
-    def forbidden(_):
+    def forbidden(*_):
         raise PermissionError
 
-    monkeypatch.setattr(subprocess.Popen, "kill", forbidden)
+    monkeypatch.setattr(os, "kill", forbidden)
+    monkeypatch.setattr(os, "killpg", forbidden)
     assert mathstation.find("kakeya", {"prime": 5, "dimension": 3}, time=0.5).verdict.value == "53"

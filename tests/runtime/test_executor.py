@@ -111,7 +111,7 @@ def test_local_work_imports_nothing_heavy():
 def test_bad_choices_are_refused(capsys):
     parser = argparse.ArgumentParser()
     add_options(parser)
-    for words, cause in [("--workers 0", "from 1"), ("--workers 1 --cluster a:1", "not allowed")]:
+    for words, cause in [("--workers 0", "positive"), ("--workers 1 --cluster a:1", "not allowed")]:
         with pytest.raises(SystemExit):
             parser.parse_args(words.split())
         assert cause in capsys.readouterr().err

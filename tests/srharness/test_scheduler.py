@@ -238,10 +238,12 @@ def test_a_killed_run_keeps_its_candidates_and_repeats_no_paid_call(tmp_path, ta
     assert srharness("predict", tmp_path, table).returncode == 0
 
 
-def test_bench_reports_tokens_and_cost_and_shows_the_model_no_test_row(tmp_path):
+@pytest.mark.parametrize("where", [[], ["--workers", 2]], ids=["in turn", "at once"])
+def test_bench_reports_tokens_and_cost_and_shows_the_model_no_test_row(tmp_path, where):
     suite = ROOT / "benchmarks" / "regression" / "textbook.json"
     with serving(lambda _: json.dumps([act("power_law_fit")])) as server:
         words = "--model", "m", "--api-base", server.url, "--no-model-free", "--schedule", "1-1-2-1"
+        words += tuple(where)
         done = srharness(
             "bench", suite, *words, "--sample", 2, "--anonymise", "--json", "--dir", tmp_path
         )

@@ -10,8 +10,9 @@ from typing import Any
 from mathstation.cli.arguments import add_settings, add_threads, settings
 from mathstation.cli.progress import progress_bar
 from mathstation.cli.report import print_verdict, printable
-from mathstation.problems import ProblemError, known_kind, part
+from mathstation.problems import known_kind, part
 from mathstation.problems.finding import Found, NothingFound, find
+from mathstation.runtime.executor import add_options
 from mathstation.verifiers import verify
 
 
@@ -41,6 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     parser.add_argument("--start", metavar="FILE", help="a valid certificate to improve")
     add_threads(parser)
+    add_options(parser, default="one per thread")
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the file to write")
     parser.epilog = "Each improvement is verified and then written, so Ctrl-C keeps the best."
 
@@ -63,13 +65,15 @@ def run(options: argparse.Namespace) -> int:
                 start=options.start,
                 output=options.output,
                 threads=options.threads,
+                workers=options.workers,
+                cluster=options.cluster,
                 progress=progress,
                 improved=improved,
             )
     except NothingFound as error:
         print(f"mathstation: {error}", file=sys.stderr)
         return 1
-    except (KeyboardInterrupt, ProblemError):
+    except (KeyboardInterrupt, Exception):
         if history:
             _report(options.output, history[0])
         raise

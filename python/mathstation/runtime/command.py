@@ -8,6 +8,7 @@ import sys
 import time
 
 from mathstation import _core
+from mathstation.runtime import Paused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Command:
             if not (message := advice(error.name or "", extra)):
                 raise
             return self._fail(message)
-        except refusal as error:
+        except (refusal, Paused) as error:
             return self._fail(str(error))
         return code
 

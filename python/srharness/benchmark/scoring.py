@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mathstation.runtime import Cancelled, Paused
 from srharness.benchmark.judge import judge
 from srharness.benchmark.suites import Problem, Rows, Task
 from srharness.expression import Expression
@@ -57,6 +58,8 @@ def attempt(problem: Problem, solve: Solver, *, seed: int, noise: float, anonymi
         for prefix, rows in splits.items():
             record[f"{prefix}nmse"], record[f"{prefix}accuracy"] = _errors(found, rows)
         record |= {"truth": str(task.truth), "verdict": judge(found, task.truth, _ranges(task))}
+    except (Cancelled, Paused):
+        raise  # The problem is not at fault.
     except Exception as error:
         record["error"] = f"{type(error).__name__}: {error}"
     return record

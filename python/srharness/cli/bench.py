@@ -6,19 +6,18 @@ import argparse
 import hashlib
 import json
 import sys
-from functools import partial
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from mathstation import _core
+from mathstation.runtime.executor import add_options, open_executor
 from srharness.cli import arguments, steering
 from srharness.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from srharness.benchmark.scoring import Record
-    from srharness.benchmark.suites import Problem, Rows
-    from srharness.expression import Expression
+    from srharness.benchmark.suites import Problem
 
 
 def _fraction(text: str) -> float:
@@ -33,6 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--only", action="append", metavar="PATTERN", help="problems to run, such as 'lsr_synth/*'")
     add("--sample", type=arguments.count, metavar="N", help="a random N problems, by the seed")
     arguments.add_limits(parser)
+    add_options(parser, default="one problem at a time, with every thread")
     add("--json", action="store_true", help="print every record and the summary as one object")
     add("--dir", type=Path, metavar="DIR", help="keep the records here")
     steering.add_options(parser)
@@ -71,11 +71,11 @@ def _summary_lines(summary: Record) -> list[str]:
 
 
 def run(options: argparse.Namespace) -> int:
+    from srharness.benchmark import solving
     from srharness.benchmark.journal import Journal
-    from srharness.benchmark.scoring import attempt, summarise
-    from srharness.benchmark.suites import TARGET, load_suite
+    from srharness.benchmark.scoring import summarise
+    from srharness.benchmark.suites import load_suite
     from srharness.result import figure
-    from srharness.search import find_law
 
     problems = _selected(load_suite(options.suite), options)
     suite = options.suite
@@ -89,35 +89,26 @@ def run(options: argparse.Namespace) -> int:
         "version": _core.__version__,
     }
     steered = steering.settings(options)
+    if steered and options.cluster is not None:
+        raise InputError("keys and paid calls stay on this machine: with --model, use --workers")
     if steered:
         settings["harness"] = {k: v for k, v in steered.items() if k not in ("budget", "threads")}
     digest = hashlib.sha256(json.dumps(settings).encode()).hexdigest()[:12]
     path = options.dir / "bench.jsonl" if options.dir else Path("runs", f"bench-{digest}.jsonl")
     journal = Journal(path, settings)
-    costs: dict[str, Record] = {}
     if journal.records:
         print(f"resuming from {path}, which holds {len(journal.records)} problems", file=sys.stderr)
 
-    def solve(name: str, rows: Rows, units: dict[str, list[float]] | None) -> Expression:
-        table: dict[str, Any] = {"target_name": TARGET, "units": units}
-        if steered:
-            from srharness.harness import Harness
-
-            folder = path.with_suffix("") / hashlib.sha256(name.encode()).hexdigest()[:16]
-            result = Harness(rows.columns, rows.target, directory=folder, **table, **steered).run()
-            costs[name] = {**(result.usage or {}), "stop": result.stop, "notes": result.notes}
-        else:
-            limits = {"time_limit": limit, "max_evaluations": options.evaluations}
-            how = {"seed": options.seed, "threads": options.threads}
-            result = find_law(rows.columns, rows.target, **table, **limits, **how)
-        if result.stop == "interrupted":
-            raise KeyboardInterrupt
-        return result.law.expression
-
-    for place, problem in enumerate(problems, 1):
-        if problem.name not in journal.records:
-            record = attempt(problem, partial(solve, problem.name), **conditions)
-            record |= costs.get(problem.name, {})
+    if steered:
+        method = solving.Method(steered, path.with_suffix(""))
+    else:
+        limits = {"time_limit": limit, "max_evaluations": options.evaluations}
+        method = solving.Method(limits | {"seed": options.seed, "threads": options.threads})
+    left = [problem for problem in problems if problem.name not in journal.records]
+    apart = left and (options.workers or options.cluster is not None)
+    executor = open_executor(options.workers, options.cluster) if apart else None
+    with closing(solving.records(left, method, conditions, executor)) as finished:
+        for place, record in enumerate(finished, len(problems) - len(left) + 1):
             if record.get("stop") == "failed" and not record["calls"]:
                 raise InputError(record["notes"][-1])  # These would not be the model's figures.
             journal.add(record)
@@ -125,7 +116,7 @@ def run(options: argparse.Namespace) -> int:
             if "tokens" in record:
                 outcome += f", {record['tokens']:,} tokens, ${record['usd']:.3f}, {record['stop']}"
             detail = record.get("error", record["formula"])
-            print(f"{place}/{len(problems)} {problem.name}: {outcome}: {detail}", file=sys.stderr)
+            print(f"{place}/{len(problems)} {record['name']}: {outcome}: {detail}", file=sys.stderr)
     records = [journal.records[problem.name] for problem in problems]
     summary = summarise(records)
     if options.json:

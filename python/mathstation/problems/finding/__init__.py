@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mathstation.problems import ProblemError, known_kind, part, records
-from mathstation.problems.finding import workers
+from mathstation.problems.finding import seeds
 from mathstation.problems.finding.finder import Candidate, Parameters, Run, read_certificate
 from mathstation.problems.output import Output
+from mathstation.runtime.executor import open_executor
 from mathstation.verifiers import Verdict, encode, verify
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ def find(
     start: Source | None = None,
     output: str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
     progress: Callable[[float], object] | None = None,
     improved: Callable[[Found], object] | None = None,
 ) -> Found:
@@ -63,6 +66,9 @@ def find(
     `start` is a valid certificate to improve; its claim gives the parameters not set here. Each
     improvement is written to `output`, unless that file holds as good a result, and is passed to
     `improved`. So Ctrl-C loses nothing. `progress` gets the fraction of the time used.
+
+    `workers` local processes share the `threads`, or a Dask scheduler at `cluster` runs a seed on
+    each of its workers. Either way, proposals are verified here.
     """
     kind, began = known_kind(kind), clock.monotonic()
     if time is not None and not 0 <= time < math.inf:
@@ -72,10 +78,8 @@ def find(
     finder, first = part(kind, "finder"), None if start is None else _starting_point(kind, start)
     stated = finder.Parameters.stated_by(first.certificate) if first else {}
     chosen: Parameters = finder.Parameters.read(kind, {**stated, **(parameters or {})})
-    for name in records.problem(kind)["parameters"]:
-        ours = getattr(chosen, name, None)
-        if first and name in stated and str(stated[name]) != str(ours):
-            raise ProblemError(f"the start has {name} {stated[name]}, not {ours}")
+    if first and (difference := _difference(first, kind, chosen)):
+        raise ProblemError(f"the start has {difference}")
     seconds = chosen.default_seconds(started=first is not None) if time is None else time
     destination = None if output is None else Output(Path(output), kind)
     best: Found | None = None
@@ -85,6 +89,8 @@ def find(
         nonlocal best, refusal
         if not found.verdict.valid:
             refusal = f"; the last proposal was {found.verdict}"
+        elif difference := _difference(found, kind, chosen):
+            refusal = f"; the last proposal had {difference}"
         elif best is None or records.improves(found.verdict, best.verdict):
             if destination:
                 destination.offer(found.data, found.verdict)
@@ -98,8 +104,8 @@ def find(
 
     def verified(candidate: Candidate, source: str) -> Found:
         when = clock.monotonic() - began
-        head = {key: candidate.certificate[key] for key in ("format", "kind", "claim")}
-        data = encode({**head, "source": source, "witness": candidate.certificate["witness"]})
+        head = {key: candidate.certificate.get(key) for key in ("format", "kind", "claim")}
+        data = encode({**head, "source": source, "witness": candidate.certificate.get("witness")})
         verdict = verify(data, threads=threads, progress=tick)
         return Found(data + b"\n", verdict, candidate.method, when)
 
@@ -109,17 +115,33 @@ def find(
     for candidate in _constructions(finder, chosen):
         offer(verified(candidate, f"Construction: {candidate.method}. Made by: {command}"))
     if seconds and hasattr(finder, "search"):
-        data = first.data if first else None
-        job = workers.Job(kind, chosen, seed, began + seconds, data, threads)
+        job = seeds.Job(kind, chosen, seed, first.data if first else None)
         command += f" --time {seconds:g} --seed {seed}" + (" --start EARLIER.json" if first else "")
         earlier = f" EARLIER.json: {first.certificate.get('source', 'no source')}" if first else ""
-        with closing(workers.candidates(job, tick)) as candidates:
+        if workers is None and cluster is None:
+            workers = threads or None
+        with (
+            open_executor(workers, cluster) as executor,
+            closing(seeds.candidates(job, executor, threads, began + seconds, tick)) as candidates,
+        ):
             for candidate in candidates:
                 when = f"Found after {clock.monotonic() - began:.1f} s by: {command}"
                 offer(verified(candidate, f"Search: {candidate.method}. {when}{earlier}"))
     if best is None:
         raise NothingFound(f"no {kind} certificate was found in {seconds:g} s{refusal}")
     return best
+
+
+def _difference(found: Found, kind: str, chosen: Parameters) -> str | None:
+    """How a valid certificate belongs to another problem than the one asked, if it does."""
+    if found.verdict.kind != kind:
+        return f"kind {found.verdict.kind}, not {kind}"
+    asked = {name: getattr(chosen, name, None) for name in records.problem(kind)["parameters"]}
+    stated = chosen.stated_by(found.certificate) if asked else {}
+    for name, ours in asked.items():
+        if name in stated and ours is not None and str(stated[name]) != str(ours):
+            return f"{name} {stated[name]}, not {ours}"
+    return None
 
 
 def _constructions(finder: Any, parameters: Parameters) -> Iterator[Candidate]:

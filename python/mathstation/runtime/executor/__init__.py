@@ -5,10 +5,13 @@ from __future__ import annotations
 import argparse
 
 from mathstation.runtime import core_count
+from mathstation.runtime.command import positive_integer
 from mathstation.runtime.executor.base import ClusterUnavailable, Executor, TaskFailed
 from mathstation.runtime.executor.local import LocalExecutor
 
 __all__ = ["ClusterUnavailable", "Executor", "TaskFailed", "add_options", "open_executor"]
+
+_MOST_WORKERS = 4096
 
 
 def open_executor(workers: int | None = None, cluster: str | None = None) -> Executor:
@@ -19,18 +22,16 @@ def open_executor(workers: int | None = None, cluster: str | None = None) -> Exe
         return LocalExecutor(workers or core_count())
     if workers is not None:
         raise ValueError("give workers or a cluster, not both")
-    try:
+    from mathstation.runtime.extras import needing
+
+    with needing("cluster"):
         from mathstation.runtime.executor.cluster import ClusterExecutor
-    except ModuleNotFoundError as error:
-        raise ClusterUnavailable(
-            f"a cluster needs {error.name}: install the extra mathstation[cluster]"
-        ) from None
     return ClusterExecutor(cluster)
 
 
 def _count(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) <= 4096:
-        raise argparse.ArgumentTypeError(f"{text!r} is not an integer from 1 to 4096")
+    if positive_integer(text) > _MOST_WORKERS:
+        raise argparse.ArgumentTypeError(f"{text} is more than {_MOST_WORKERS}")
     return int(text)
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import queue
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -99,11 +101,13 @@ class Executor(ABC):
         calls: Iterable[Sequence[object]],
         *,
         threads: int | None = None,
+        until: float = math.inf,
     ) -> Generator[list[tuple[int, _T | TaskFailed]]]:
         """Runs a generator once for each list of arguments, which are drawn only when needed.
 
         Yields what has arrived, with the place of its call, at least ten times a second. A process
-        that dies gives a `TaskFailed` as its last item. Closing the stream ends all its work.
+        that dies gives a `TaskFailed` as its last item. All work ends when the stream is closed,
+        or when `time.monotonic` passes `until`.
         """
         arrived: queue.SimpleQueue[tuple[int, Any]] = queue.SimpleQueue()
         cancel, waiting = threading.Event(), enumerate(calls)
@@ -133,12 +137,15 @@ class Executor(ABC):
                     return
                 # Whatever came before a failure is in the queue by now, and is not lost.
                 failure = failures[0] if failures else None
-                batch = _drain(arrived)
+                left = max(0, until - time.monotonic())
+                batch = _drain(arrived, min(left, POLL_SECONDS))
                 for place in [place for place, item in batch if item is ended]:
                     del running[place]
                 yield [(place, item) for place, item in batch if item is not ended]
                 if failure or (failures and not running):
                     raise failures[0]
+                if not left:
+                    return
         finally:
             cancel.set()
             for thread in running.values():
@@ -209,8 +216,8 @@ class Executor(ABC):
         """As `process.call`."""
 
 
-def _drain(arrived: queue.SimpleQueue[_T]) -> list[_T]:
+def _drain(arrived: queue.SimpleQueue[_T], wait: float) -> list[_T]:
     try:
-        return [arrived.get(timeout=POLL_SECONDS), *(arrived.get() for _ in range(arrived.qsize()))]
+        return [arrived.get(timeout=wait), *(arrived.get() for _ in range(arrived.qsize()))]
     except queue.Empty:
         return []

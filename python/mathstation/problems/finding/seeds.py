@@ -1,0 +1,52 @@
+"""Shares a search among an executor's workers, a seed each."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from mathstation.problems import ProblemError, part
+from mathstation.problems.finding.finder import Candidate, Parameters, Run, read_certificate
+from mathstation.runtime.executor import Executor, TaskFailed
+from mathstation.verifiers import encode
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: str
+    parameters: Parameters
+    seed: int
+    start: bytes | None
+
+
+def candidates(
+    job: Job, executor: Executor, threads: int | None, deadline: float, tick: Callable[[], object]
+) -> Generator[Candidate]:
+    """What the workers propose until the deadline. One that has been superseded is skipped."""
+    count = executor.workers if job.parameters.parallel else 1
+    threads = executor.threads_each(count, threads)
+    ends = time.time() + deadline - time.monotonic()
+    calls = [(job, index, count, threads, ends) for index in range(count)]
+    with closing(executor.stream(_search, calls, threads=threads, until=deadline)) as stream:
+        for batch in stream:
+            latest = {index: item for index, item in batch if not isinstance(item, TaskFailed)}
+            for method, data in latest.values():
+                yield Candidate(read_certificate(data), method)
+            for _, item in batch:
+                if isinstance(item, TaskFailed):
+                    raise ProblemError(f"the search failed ({item})")
+            tick()
+
+
+def _search(
+    job: Job, index: int, count: int, threads: int, ends: float
+) -> Iterator[tuple[str, bytes]]:
+    start = read_certificate(job.start) if job.start else None
+    deadline = time.monotonic() + ends - time.time()
+    run = Run(np.random.default_rng([job.seed, index]), index, count, threads, start, deadline)
+    for candidate in part(job.kind, "finder").search(job.parameters, run):
+        yield candidate.method, encode(candidate.certificate)
