@@ -26,7 +26,7 @@ UNLIMITED = {"usd": 1e9, "tokens": 10**12}
 
 
 def answer(observation: str) -> str:
-    found = re.search(r"# Tick (\d+)\nYou are (\w+) (\w+)", observation)
+    found = re.search(r"# Tick (\d+).*\nYou are (\w+) (\w+)", observation)
     if not found:
         return WORDS
     tick = int(found[1])

@@ -14,6 +14,7 @@ PLANE = {"prime": 3, "dimension": 2}
 SEVEN = [[0, 0], [0, 1], [0, 2], [1, 0], [2, 0], [1, 1], [2, 2]]
 EIGHT = [*SEVEN, [1, 2]]
 YOUNG = {"maturity": 0, "theorists": 0}
+NO_HOLIDAYS = {"length": 0, "tips": 0}
 NAMES = ["Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel"]
 
 
@@ -46,6 +47,7 @@ def role_of(messages):
     opening = messages[0]["content"]
     opening = opening if isinstance(opening, str) else opening[0]["text"]
     roles = {"programmer": "coder", "You review": "reviewer", "the surveyor of": "surveyor"}
+    roles["the administrator of"] = "administrator"
     return next((role for mark, role in roles.items() if mark in opening[:60]), "researcher")
 
 
@@ -72,7 +74,7 @@ class Script:
 
     def turn(self, observation):
         """None if this is no observation, but a reflection, a summary or a bequest."""
-        found = re.search(r"^# Tick (\d+)\nYou are (\w+) (\w+),", observation, re.M)
+        found = re.search(r"^# Tick (\d+).*\nYou are (\w+) (\w+),", observation, re.M)
         if not found:
             return None
         tick, name = int(found[1]), found[2]
@@ -107,7 +109,7 @@ class Script:
 
 
 def station(directory, script, problem="kakeya", parameters=PLANE, **settings):
-    settings = {"population": 2, "life": YOUNG, **settings}
+    settings = {"population": 2, "life": YOUNG, "holidays": NO_HOLIDAYS, **settings}
     return mathstation.Station(
         problem, parameters, directory=directory, models=[script], **settings
     )
@@ -129,5 +131,5 @@ def query(directory, sql, *values):
 def contents(directory):
     """Every row of a run. The order in which concurrent replies came is no part of its state."""
     tables = query(directory, "SELECT name FROM sqlite_schema WHERE type = 'table'")
-    names = [name for (name,) in tables if not name.startswith("documents_")]
+    names = [name for (name,) in tables if not name.startswith(("documents_", "past_"))]
     return {name: sorted(query(directory, f"SELECT * FROM {name}"), key=repr) for name in names}

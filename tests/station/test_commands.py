@@ -9,7 +9,7 @@ import pytest
 from mathstation import Station
 from mathstation.problems import ProblemError
 from mathstation.runtime import sandbox
-from mathstation.state.settings import Settings
+from mathstation.state.settings import ROLES, Settings
 from stations import PLANE, Script, query, station
 from support import run
 
@@ -32,7 +32,7 @@ def test_the_printed_configuration_has_every_setting_and_runs(tmp_path):
     words = "--model", "a", "--model", "b", "--budget", 3, "--print-config"
     printed = tomllib.loads(run("run", *KAKEYA, *words).stdout)
     assert [model.name for model in Settings.read(printed).models] == ["a", "b"]
-    assert set(Settings.model_fields) - set(printed) == {"related", "coder", "reviewer", "surveyor"}
+    assert set(Settings.model_fields) - set(printed) == {"related", "workers", "cluster", *ROLES}
     (file := tmp_path / "k.toml").write_text(run("run", *KAKEYA, "--print-config").stdout)
     finished = run("run", file, "--set", "prime=5", "--dir", tmp_path, "--ticks", 1, "--json")
     assert json.loads(finished.stdout)["problem"] == "kakeya dimension=5 prime=5"
@@ -82,8 +82,8 @@ def test_a_directory_keeps_its_run(tmp_path):
     assert Station("Kakeya", {"dimension": "2", "prime": 3}, directory=tmp_path).status().tick == 1
     with pytest.raises(ProblemError, match="holds a run on kakeya dimension=2 prime=3"):
         Station("ovals", directory=tmp_path)
-    with pytest.raises(ProblemError, match="cannot change its models"):
-        Station("kakeya", PLANE, directory=tmp_path, models=["m"])
+    with pytest.raises(ProblemError, match="cannot change its population"):
+        Station("kakeya", PLANE, directory=tmp_path, population=3)
 
 
 def test_what_is_no_run_is_left_alone(tmp_path):
@@ -92,8 +92,8 @@ def test_what_is_no_run_is_left_alone(tmp_path):
     assert "not a database" in run("run", *KAKEYA, "--dir", tmp_path).stderr
     assert (tmp_path / "station.db").read_text().startswith("my notes")
     Station("kakeya", PLANE, directory=tmp_path / "later").close()
-    query(tmp_path / "later", "PRAGMA user_version = 2")
-    assert "has format 2" in run("resume", tmp_path / "later").stderr
+    query(tmp_path / "later", "PRAGMA user_version = 99")
+    assert "has format 99" in run("resume", tmp_path / "later").stderr
 
 
 def test_without_a_sandbox_models_are_refused_unless_the_user_opts_out(tmp_path, monkeypatch):

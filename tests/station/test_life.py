@@ -32,7 +32,7 @@ def test_a_newcomer_keeps_its_seats_model_and_is_offered_only_that_models_lineag
     Station(
         "kakeya", PLANE, directory=tmp_path, models=[first, second], population=4, life=SHORT
     ).run(6)
-    seats = query(tmp_path, "SELECT model FROM agents ORDER BY id")
+    seats = query(tmp_path, "SELECT model FROM agents WHERE id > 0 ORDER BY id")
     assert [model for (model,) in seats] == ["scripted", "other"] * 4
     for script, numbers, names in [
         (first, (5, 7), {"Ash", "Cedar"}),

@@ -204,7 +204,7 @@ def test_the_surveyor_searches_and_false_citations_are_struck_out(tmp_path):
 
 def test_a_request_reaches_the_operator(tmp_path):
     station, _ = played(tmp_path, {("Ash", 2): [act("request_human", text="More\x1b[0m time")]}, 2)
-    assert station.status().requests == ["Ash I, tick 2: More [0m time"]
+    assert station.status().requests == ["1 from Ash I, tick 2: More [0m time"]
 
 
 def test_observations_do_not_grow_with_the_station(tmp_path):
@@ -274,10 +274,10 @@ def test_no_sequence_of_actions_stops_a_run(tmp_path_factory, turns):
 
 def test_tools_and_json_carry_the_same_actions():
     for stage in Stage:
-        tools = [tool["function"] for tool in forms.tools(offered(stage))]
-        choices = forms.turn_schema(offered(stage), 10, None)["properties"]["actions"]["items"][
-            "anyOf"
-        ]
+        tools = [tool["function"] for tool in forms.tools(offered(stage, "researcher"))]
+        choices = forms.turn_schema(offered(stage, "researcher"), 10, None)["properties"][
+            "actions"
+        ]["items"]["anyOf"]
         assert [[t["name"]] for t in tools] == [c["properties"]["action"]["enum"] for c in choices]
         assert all(tool["description"] for tool in tools)
     call = ToolCall(id="1", name="goto", arguments='{"room": "mail", "page": null}')

@@ -11,3 +11,8 @@ from mathstation.runtime.prose import text_file
 
 def prompt(name: str, /, **values: object) -> str:
     return text_file(__name__, f"prompts/{name}", **values)
+
+
+def deck(name: str) -> list[str]:
+    """The paragraphs of a prompt, from which one is drawn."""
+    return prompt(name).split("\n\n")

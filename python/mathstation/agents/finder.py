@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from mathstation.agents.session import Session
 from mathstation.agents.workbench import Workbench
-from mathstation.runtime.prose import clipped
 from mathstation.state.world import Job, World
 
 # For starting, for constructions and for the last verification.
@@ -22,8 +21,6 @@ def run(session: Session, job: Job) -> Callable[[World], None]:
     asked |= {"seed": seed, "threads": world.settings.sandbox.threads}
     bench.files["finder.json"] = json.dumps(asked).encode()
     seconds = asked["seconds"] + _SPARE_SECONDS
-    outcome, checks = bench.run(world.task.finder_program(), seconds, confined=False)
-    bench.work.state = "completed" if not outcome.failure else "partial" if checks else "failed"
-    ending = f" ({outcome.failure})" if outcome.failure else ""
-    bench.work.report = f"Seed {seed}. {clipped(outcome.output.strip(), 2000)}{ending}"
+    bench.work.report = f"Seed {seed}. "
+    bench.run_once(world.task.finder_program(), seconds, confined=False, shown=2000)
     return bench.finish

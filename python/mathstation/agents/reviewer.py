@@ -11,14 +11,14 @@ from mathstation.agents import prompt
 from mathstation.agents.researcher import problem
 from mathstation.agents.session import Session
 from mathstation.rooms import archive
-from mathstation.runtime.models import ModelSettings, Request, forms, system, user
+from mathstation.runtime.models import ModelSettings, Request, system, user
 from mathstation.runtime.prose import clipped, quoted
 from mathstation.state import documents, experiments
 from mathstation.state.archive import Paper
 from mathstation.state.gate import Draft, Submission
-from mathstation.state.world import Job, Stage, World
+from mathstation.state.world import Job, World
 
-_ATTEMPTS, _PAPERS_SHOWN, _RECORDS_SHOWN = 3, 20, 15
+_PAPERS_SHOWN, _RECORDS_SHOWN = 20, 15
 
 
 class Judgement(BaseModel):
@@ -41,16 +41,8 @@ def run(session: Session, job: Job) -> Callable[[World], None]:
 def _judge(session: Session, model: ModelSettings, submission: Submission) -> Judgement | None:
     world = session.world
     rules = prompt("reviewer", problem=problem(world), pass_mark=world.settings.papers.pass_mark)
-    schema = forms.schema_of(Judgement, model.longest_text)
-    schema["required"] = list(schema["properties"])
-    request = Request([system(rules), user(_dossier(world, submission))], schema=schema)
-    for _ in range(_ATTEMPTS):
-        reply, _ = session.ask_fitting(model, request)
-        try:
-            return Judgement.model_validate(forms.json_in(reply.text))
-        except ValueError:
-            continue
-    return None
+    request = Request([system(rules), user(_dossier(world, submission))])
+    return session.ask_for(model, request, Judgement)
 
 
 def _dossier(world: World, submission: Submission) -> str:
@@ -63,8 +55,7 @@ def _dossier(world: World, submission: Submission) -> str:
     cited = [id for kind, id in documents.citations(draft.content) if kind == "Eval"]
     ids = list(dict.fromkeys([*draft.experiments, *cited]))[:_RECORDS_SHOWN]
     rows = filter(None, (experiments.get(world.db, id) for id in ids))
-    similar = documents.search(world.db, f"{draft.title} {draft.abstract}", ["archive"], 10)
-    papers = [*filter(None, (world.archive.paper(hit.id) for hit in similar))]
+    papers = world.archive.search(f"{draft.title} {draft.abstract}")
     papers += world.archive.newest(_PAPERS_SHOWN)
     abstracts = list(dict.fromkeys(archive.shown(paper, 0, 0) for paper in papers))
     return prompt(
@@ -107,12 +98,6 @@ def _celebrate(world: World, paper: Paper, author: int) -> None:
     strong = (paper.score or 0) >= world.settings.life.strong_score
     credit = "merit = merit + ? WHERE id = (SELECT lineage FROM agents WHERE id = ?)"
     world.db.execute(f"UPDATE lineages SET {credit}", strong + (best in paper.results), author)
-    news = "\n".join([f"New: {archive.heading(paper)}", *map(archive.verified, paper.results[:3])])
-    for agent in world.roster:
-        if agent.id == author:
-            agent.last["publish"] = world.tick
-        elif world.stage(agent) >= Stage.MATURE:
-            world.tell(agent.id, news)
-    for result in paper.results[:3]:
-        best_note = ", the best so far" if result == best else ""
-        world.log(f"Archive #{paper.id} by {paper.author}{best_note}: {result.statement}")
+    if agent := world.living(author):
+        agent.last["publish"] = world.tick
+    archive.spread_news(world, paper, author)

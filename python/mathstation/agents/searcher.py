@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from random import Random
 
 from mathstation.agents.researcher import Turn
-from mathstation.problems.tasks.task import Track, exact, spelled
+from mathstation.problems.tasks.task import Track, spelled
 from mathstation.rooms import Action
 from mathstation.rooms.archive import Publish
 from mathstation.rooms.lobby import AscendInherit, AscendNew
@@ -26,6 +26,8 @@ from mathstation.state.world import Agent, Stage, World
 
 LABEL = "A built-in searcher with no language model"
 _REMEMBERED, _TRIES_ON_LOAN = 12, 3
+# These lanes fix the draw that chooses a start: the archive's best, its own, or none.
+_START_IN_LANE = {"exploitation": 0.0, "revival": 0.7, "exploration": 1.0}
 
 
 class Searcher:
@@ -40,7 +42,7 @@ class Searcher:
             actions: list[Action] = [naming]
         else:
             actions = [*self._paper(), *self._setback(), *self._handover(), *self._experiment()]
-        said = [{"action": a.verb, **a.model_dump(exclude_defaults=True)} for a in actions]
+        said = [action.as_said() for action in actions]
         answer = {"role": "assistant", "content": json.dumps({"actions": said})}
         transcript = [(agent.epoch, user(agent.observation)), (agent.epoch, answer)]
         return Turn([*actions], transcript if actions else [])
@@ -49,10 +51,7 @@ class Searcher:
         return self._world.rng("searcher", self._agent.id)
 
     def _own_best(self, track: str) -> Row | None:
-        query = (
-            "SELECT * FROM checks WHERE lineage = ? AND track = ? ORDER BY rank DESC, id LIMIT 1"
-        )
-        return self._world.db.row(query, self._agent.lineage, track)
+        return experiments.lineage_best(self._world.db, self._agent.lineage, track)
 
     def _recent(self) -> list[Row]:
         """The lineage's last experiments, newest first, each with its result if it has one."""
@@ -63,8 +62,7 @@ class Searcher:
 
     def _is_news(self, check: Row) -> bool:
         best = self._world.archive.best_on(check["track"])
-        gain = exact(check["value"]) - exact(best.value) if best else None
-        return not check["trivial"] and (gain is None or gain * _sign(check) > 0)
+        return not check["trivial"] and (best is None or experiments.gain(check, best.value) > 0)
 
     def _paper(self) -> Iterator[Action]:
         world, agent = self._world, self._agent
@@ -101,7 +99,7 @@ class Searcher:
             )
 
     def _handover(self) -> Iterator[Action]:
-        if self._world.age(self._agent) == self._world.settings.life.lifespan:
+        if self._world.is_last_turn(self._agent):
             lines = [experiments.headline(self._world, run) for run in self._recent()]
             yield Note(
                 title=f"Handover from {self._agent.name}", content="\n".join(lines) or "None."
@@ -122,10 +120,14 @@ class Searcher:
         life = rules.seconds_per_tick * world.settings.life.lifespan
         longest = min(max(life / 2, rules.first_seconds), world.settings.sandbox.seconds)
         seconds = min(rules.first_seconds * 2 ** self._failures(recent), longest)
+        if agent.lane == "strategy":
+            seconds = longest
         if credit < seconds and not borrows:
             return
         rng = self._rng()
-        wanders = self._mature and rng.random() < rules.side_tracks
+        wanders = self._mature and (
+            rng.random() < rules.side_tracks or agent.lane == "understanding"
+        )
         track = (wanders and world.task.draw_side_track(rng)) or world.task.main
         settings = {**track.parameters, **world.task.draw_settings(track, rng)}
         yield RunFinder(
@@ -146,14 +148,11 @@ class Searcher:
     def _start(self, track: Track, rng: Random) -> str | None:
         """Mostly the archive's best, sometimes its own, and sometimes nothing, for variety."""
         own, draw = self._own_best(str(track)), rng.random()
+        draw = _START_IN_LANE.get(self._agent.lane, draw)
         archived = self._world.archive.best_on(str(track)) if self._mature else None
         if archived and draw < 0.6:
             return f"Archive #{archived.paper}"
         return f"Eval #{own['experiment']}" if own and draw < 0.8 else None
-
-
-def _sign(check: Row) -> int:
-    return 1 if check["goal"] == "max" else -1
 
 
 def _name(rng: Random) -> str:

@@ -6,10 +6,15 @@ import json
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from mathstation.runtime import Cancelled, core_count, journal, sandbox
-from mathstation.runtime.budget import Budget
+from pydantic import BaseModel
+
+from mathstation.runtime import journal, sandbox
+from mathstation.runtime.budget import Budget, Cost
+from mathstation.runtime.executor import open_executor
 from mathstation.runtime.models import (
     ContextOverflow,
     LiteModel,
@@ -19,30 +24,35 @@ from mathstation.runtime.models import (
     ModelUnavailable,
     Reply,
     Request,
+    forms,
 )
 from mathstation.state.world import World
 
-_SHORTEST_MESSAGE = 600
+_SHORTEST_MESSAGE, _TRIES_FOR_A_FORM = 600, 3
+Answer = TypeVar("Answer", bound=BaseModel)
 
 
 class Services:
     """What all sessions of a run share."""
 
     def __init__(
-        self, world: World, models: Mapping[str, Model], warn: Callable[[str], object]
+        self, world: World, models: Mapping[str, Model], spent: Cost, warn: Callable[[str], object]
     ) -> None:
         settings = world.settings
         self.halt = threading.Event()
         """Start nothing new."""
-        self.abort = threading.Event()
-        """End the programs that are running, too."""
-        budget = Budget(settings.budget, journal.spent(world.db))
+        budget = Budget(settings.budget, spent)
         self.caller = journal.Caller(budget, settings.retries, self.halt, warn)
-        self.cores = threading.Semaphore(max(1, core_count() // settings.sandbox.threads))
+        self.executor = open_executor(settings.workers, settings.cluster)
         self.coders = threading.Semaphore(settings.research.coders)
         self.surveyors = threading.Semaphore(settings.papers.surveyors)
         self._given = models
         self._clients: dict[ModelSettings, Model] = {}
+
+    def close(self) -> None:
+        """Ends the programs that are running, too."""
+        self.halt.set()
+        self.executor.close()
 
     def model(self, settings: ModelSettings) -> Model:
         if settings not in self._clients:
@@ -88,6 +98,23 @@ class Session:
                     ) from None
                 messages = [_shortened(message, most) for message in messages]
 
+    def ask_for(
+        self,
+        settings: ModelSettings,
+        request: Request,
+        form: type[Answer],
+        is_usable: Callable[[Answer], bool] = lambda answer: True,
+    ) -> Answer | None:
+        """An answer in this form, with all its fields. None if a few tries give none."""
+        schema = forms.schema_of(form, settings.longest_text)
+        schema["required"] = list(schema["properties"])
+        for _ in range(_TRIES_FOR_A_FORM):
+            reply, _ = self.ask_fitting(settings, replace(request, schema=schema))
+            with suppress(ValueError):
+                if is_usable(answer := form.model_validate(forms.json_in(reply.text))):
+                    return answer
+        return None
+
     def _forget_replies(self, after: int) -> None:
         """They were all overflows, which a resumed run must try again."""
         for step in range(after + 1, self._steps["reply"] + 1):
@@ -99,12 +126,9 @@ class Session:
         entry, services, db = self._next("run"), self.services, self.world.db
         if (payload := entry.recorded()) is None:
             limits = self.world.settings.sandbox.model_copy(update={"seconds": seconds})
-            with services.cores:
-                if services.halt.is_set():
-                    raise Cancelled
-                outcome = sandbox.run_python(
-                    files, limits, keep=keep, confined=confined, cancel=services.abort
-                )
+            outcome = services.executor.run_python(
+                files, limits, keep=keep, confined=confined, halt=services.halt
+            )
             with db.transaction():
                 hashes = {path: db.store(content) for path, content in outcome.files.items()}
                 payload = entry.record(json.dumps({**vars(outcome), "files": hashes}))

@@ -65,6 +65,13 @@ class Workbench:
         work.seconds += outcome.seconds
         return outcome, checks
 
+    def run_once(self, code: str, seconds: float, *, confined: bool, shown: int) -> None:
+        """With no coder to report, the report is what the program printed."""
+        outcome, checks = self.run(code, seconds, confined=confined)
+        self.work.state = "completed" if not outcome.failure else "partial" if checks else "failed"
+        ending = f" ({outcome.failure})" if outcome.failure else ""
+        self.work.report += f"{clipped(outcome.output.strip(), shown)}{ending}"
+
     def finish(self, world: World) -> None:
         id = self.experiment["id"]
         experiments.finish(world, id, self.work, self._stage >= Stage.MATURE)

@@ -17,7 +17,11 @@ _COMMANDS = {
     "run": ("run", "start a community of agents on a problem"),
     "resume": ("resume", "continue a run"),
     "status": ("status", "show how a run stands"),
+    "operator": ("operator", "steer a run: pause, message, answer, add results, change settings"),
+    "seat": ("seat", "take part in a run as one of its agents"),
+    "fork": ("fork", "copy a run as it stood at an earlier tick"),
     "audit": ("audit", "verify a run's whole archive again"),
+    "mcp": ("mcp", "serve the workbench to a coding agent"),
     "schema": ("schema", "print the JSON Schema of certificates"),
 }
 # The extra that a subcommand needs, where that is not `station`.

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
 from mathstation.problems import ProblemError
 from mathstation.runtime.command import add_threads as add_threads
 from mathstation.runtime.command import positive_integer as positive_integer
+
+_LONGEST_TEXT = 128 << 20
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -30,3 +33,15 @@ def settings(options: argparse.Namespace) -> dict[str, str]:
         if pairs.setdefault(key.lower(), value) != value:
             raise ProblemError(f"--set gives {key} two values")
     return pairs
+
+
+def text_in(file: str) -> str:
+    """`-` is stdin."""
+    with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as stream:
+        data = stream.read(_LONGEST_TEXT + 1)
+    if len(data) > _LONGEST_TEXT:
+        raise ProblemError(f"{file} has over {_LONGEST_TEXT:,} bytes")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise ProblemError(f"{file} is not text in UTF-8") from None

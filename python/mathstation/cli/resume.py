@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 from mathstation.cli import running
-from mathstation.station import Station
+from mathstation.station import Station, fleet
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +16,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Station.open(options.directory) as stored:
-        moved = running.served_at(stored.settings, options.api_base)
-    return running.play(
-        Station.open(options.directory, **running.changes(options), **moved), options
-    )
+    if members := fleet.members(directory := Path(options.directory)):
+        changes = [fleet.share(_changes(member, options), len(members)) for member in members]
+        return running.play_fleet(directory, changes, as_json=options.json)
+    return running.play(Station.open(directory, **_changes(directory, options)), options)
+
+
+def _changes(directory: Path, options: argparse.Namespace) -> dict[str, Any]:
+    with Station.open(directory) as stored:
+        return running.changes(options, stored.settings)

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 from mathstation.cli import arguments, running
 from mathstation.problems import ProblemError
-from mathstation.state.settings import Settings
-from mathstation.station import Station, configuration, founding
+from mathstation.runtime import core_count
+from mathstation.runtime.command import positive_integer
+from mathstation.state.database import Database
+from mathstation.state.settings import Settings, in_full
+from mathstation.station import Station, configuration, fleet, founding
 from mathstation.station.api import described
+
+_MOST_STATIONS = 256
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +24,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arguments.add_settings(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="default: 0")
     parser.add_argument(
-        "--model",
-        action="append",
-        dest="models",
-        metavar="NAME",
-        help="a litellm model; may be repeated. With none, the agents are built-in searchers",
+        "--stations",
+        type=positive_integer,
+        default=1,
+        metavar="N",
+        help="run N independent Stations, which divide the budget and the workers",
     )
     running.add_options(parser)
     parser.add_argument(
@@ -30,18 +37,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    changes, parameters = running.changes(options), arguments.settings(options)
-    changes |= {
-        n: getattr(options, n) for n in ("seed", "models") if getattr(options, n) is not None
-    }
-    settings = Settings.read(described(options.problem, parameters, changes))
-    changes |= running.served_at(settings, options.api_base)
+    problem, parameters = options.problem, arguments.settings(options)
+    changes = {} if options.seed is None else {"seed": options.seed}
+    changes |= running.changes(options, Settings.read(described(problem, parameters, changes)))
+    settings = Settings.read(described(problem, parameters, in_full(changes)))
     if options.print_config:
         founding.new_task(settings)
-        print(configuration.written(settings.changed(changes)))
+        print(configuration.written(settings))
         return 0
     if options.dir is None:
         raise ProblemError("run needs --dir DIR, where the run is kept")
-    return running.play(
-        Station(options.problem, parameters, directory=options.dir, **changes), options
-    )
+    if options.stations > 1 or fleet.members(Path(options.dir)):
+        return _run_fleet(options, changes, settings)
+    return running.play(Station(problem, parameters, directory=options.dir, **changes), options)
+
+
+def _run_fleet(options: argparse.Namespace, changes: dict[str, Any], whole: Settings) -> int:
+    directory, count = Path(options.dir), options.stations
+    if count > _MOST_STATIONS:
+        raise ProblemError(f"--stations is at most {_MOST_STATIONS}")
+    if (directory / Database.FILE_NAME).exists():
+        raise ProblemError(f"{directory} holds one Station; name another directory")
+    if (held := len(fleet.members(directory))) > count:
+        raise ProblemError(f"{directory} holds {held} Stations; resume them, or name another")
+    means = {} if whole.cluster else {"workers": whole.workers or core_count()}
+    own = fleet.share(changes | means | {"budget": whole.budget.model_dump()}, count)
+    for number in range(1, count + 1):
+        own["seed"], member = whole.seed + number - 1, fleet.directory_of(directory, number)
+        Station(options.problem, arguments.settings(options), directory=member, **own).close()
+    del own["seed"]
+    return running.play_fleet(directory, [own] * count, as_json=options.json)

@@ -5,55 +5,87 @@ from __future__ import annotations
 import argparse
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from mathstation.cli.report import printable
-from mathstation.cli.station_view import live_view, print_status
+from mathstation.cli.station_view import live_view, print_fleet, print_status
 from mathstation.problems import ProblemError
-from mathstation.state.settings import SEARCHER, Settings
-from mathstation.station import Station
+from mathstation.runtime import executor
+from mathstation.runtime.command import positive_integer
+from mathstation.state.settings import ROLES, SEARCHER, Settings
+from mathstation.station import Station, fleet
 
 PAUSED = 3
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ticks", type=int, metavar="N", help="the tick to stop at; at first 200")
-    parser.add_argument("--api-base", metavar="URL", help="the endpoint that serves the models")
-    parser.add_argument(
-        "--budget", type=float, metavar="USD", help="for the whole run; at first 20"
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    """Those that may change during a run."""
+    add = parser.add_argument
+    add("--ticks", type=int, metavar="N", help="the tick to stop at; at first 200")
+    add(
+        "--model",
+        action="append",
+        dest="models",
+        metavar="NAME",
+        help="a litellm model, or `searcher`, the built-in agent and the default; may be repeated",
     )
-    parser.add_argument("--tokens", type=int, metavar="N", help="likewise; at first 20,000,000")
-    parser.add_argument(
+    add("--api-base", metavar="URL", help="the endpoint that serves the models")
+    add("--budget", type=float, metavar="USD", help="for the whole run; at first 20")
+    add("--tokens", type=int, metavar="N", help="likewise; at first 20,000,000")
+    add(
+        "--multistart",
+        type=positive_integer,
+        metavar="N",
+        help="try N branches at the start and at each stagnation; at first 1",
+    )
+    executor.add_options(parser)
+    add(
         "--unconfined",
         action="store_true",
         default=None,
         help="run the code that models write with no sandbox",
     )
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser)
     parser.add_argument("--json", action="store_true", help="print the final status as JSON")
     parser.epilog = f"Exits with 0 at the last tick, and with {PAUSED} if the run had to pause."
 
 
-def changes(options: argparse.Namespace) -> dict[str, Any]:
+def changes(options: argparse.Namespace, settings: Settings) -> dict[str, Any]:
+    """What the options change. A model that is named again keeps its endpoint and its price."""
+    names = ("ticks", "multistart", "workers", "cluster", "unconfined")
     caps = {"usd": options.budget, "tokens": options.tokens}
-    given = {
-        "ticks": options.ticks,
-        "unconfined": options.unconfined,
+    known = {model.name: model.model_dump() for model in settings.models}
+    given = {name: getattr(options, name) for name in names} | {
         "budget": {name: cap for name, cap in caps.items() if cap is not None} or None,
+        "models": options.models and [known.get(name, name) for name in options.models],
     }
-    return {name: value for name, value in given.items() if value is not None}
+    given = {name: value for name, value in given.items() if value is not None}
+    return given | _served_at(settings.changed(given), options.api_base)
 
 
-def served_at(settings: Settings, address: str | None) -> Mapping[str, Any]:
+def _served_at(settings: Settings, address: str | None) -> dict[str, Any]:
     """The changes that send every model's calls to one endpoint."""
     if address is None:
         return {}
     values = settings.model_dump()
-    roles = {role: values[role] for role in ("coder", "reviewer", "surveyor") if values[role]}
+    roles = {role: values[role] for role in ROLES if values[role]}
     if not any(model["name"] != SEARCHER for model in [*values["models"], *roles.values()]):
         raise ProblemError("--api-base needs a model; name one with --model")
     moved = {role: {**model, "api_base": address} for role, model in roles.items()}
     return {"models": [{**model, "api_base": address} for model in values["models"]], **moved}
+
+
+def play_fleet(directory: Path, changes: Sequence[Mapping[str, Any]], *, as_json: bool) -> int:
+    try:
+        fleet.play(fleet.members(directory), changes)
+    finally:
+        statuses = print_fleet(directory, as_json=as_json)
+    return PAUSED if any(status.paused for status in statuses) else 0
 
 
 def play(station: Station, options: argparse.Namespace) -> int:

@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -14,7 +15,7 @@ from rich.text import Text
 
 from mathstation.cli.report import printable
 from mathstation.state.settings import SEARCHER
-from mathstation.station import Status
+from mathstation.station import Station, Status, fleet
 
 _AGENTS_SHOWN = 12
 
@@ -40,7 +41,19 @@ def print_status(status: Status, *, as_json: bool, whole: bool = False) -> None:
     if whole:
         Console(width=None if sys.stdout.isatty() else 200).print("", _agents(status))
         for request in status.requests:
-            print(printable(f"request from {request}"))
+            print(printable(f"request {request}"))
+
+
+def print_fleet(directory: Path, *, as_json: bool) -> list[Status]:
+    statuses = []
+    for member in fleet.members(directory):
+        with Station.open(member) as station:
+            statuses.append(status := station.status())
+        if as_json:
+            print(json.dumps({"directory": str(member), **status.as_dict()}))
+        else:
+            print(f"{printable(str(member))}: {_summary(status)}\n")
+    return statuses
 
 
 @contextmanager

@@ -21,6 +21,7 @@ _CHARACTERS_PER_WORD = 12
 class Publish(Action):
     """Submit a paper. It needs experiments of your lineage that have verified certificates."""
 
+    posts = ("researcher", "seat")
     title: Title
     abstract: Abstract
     content: str = Field("", description="leave empty to use `thread`")
@@ -29,6 +30,8 @@ class Publish(Action):
 
     def apply(self, visit: Visit) -> str:
         world, agent, rules = visit.world, visit.agent, visit.world.settings.papers
+        if world.on_holiday(agent):
+            raise Refused("no paper is taken on a holiday")
         if world.queued(agent, "review"):
             raise Refused("you have a paper under review")
         if wait := world.wait(agent, "publish", rules.cooldown):
@@ -96,15 +99,34 @@ def verified(result: Result) -> str:
     return f"VERIFIED: {clipped(result.statement, 600)} [Archive #{result.paper}]"
 
 
+def _distinct(results: list[Result]) -> list[Result]:
+    """Different certificates may prove the same statement. The first stands for them."""
+    firsts: dict[str, Result] = {}
+    for result in results:
+        firsts.setdefault(result.statement, result)
+    return list(firsts.values())
+
+
 def heading(paper: Paper) -> str:
     score = "" if paper.score is None else f", score {paper.score}"
     return f"Archive #{paper.id} ({paper.author}, tick {paper.tick}{score}) {paper.title}"
 
 
 def shown(paper: Paper, number: int, size: int) -> str:
-    lines = [heading(paper), *map(verified, paper.results[:10])]
+    lines = [heading(paper), *map(verified, _distinct(paper.results)[:10])]
     lines += ["The author's words, which are not verified:", quoted(paper.abstract)]
     return "\n".join([*lines, part(paper.content, number, size)] if number else lines)
+
+
+def spread_news(world: World, paper: Paper, author: int) -> None:
+    results = _distinct(paper.results)[:3]
+    news = "\n".join([f"New: {heading(paper)}", *map(verified, results)])
+    for agent in world.roster:
+        if agent.id != author and world.stage(agent) >= Stage.MATURE:
+            world.tell(agent.id, news)
+    for result in results:
+        best_note = ", the best so far" if result == world.archive.best else ""
+        world.log(f"Archive #{paper.id} by {paper.author}{best_note}: {result.statement}")
 
 
 def _view(world: World, agent: Agent, page: int) -> str:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
 from mathstation.runtime.models.forms import Form
 from mathstation.runtime.prose import one_line, text_file
 from mathstation.state.settings import Settings
-from mathstation.state.world import Agent, Stage, World
+from mathstation.state.world import Agent, Post, Stage, World
 
 RoomName = Literal[
     "lobby",
@@ -71,6 +71,14 @@ class Visit:
 
 
 class Action(Form):
+    posts: ClassVar[tuple[Post, ...]] = ("researcher", "supervisor", "seat")
+    """Who may take it."""
+    least_stage: ClassVar[Stage] = Stage.NEWCOMER
+    """If later than that of its room."""
+
+    def as_said(self) -> dict[str, Any]:
+        return {"action": self.verb, **self.model_dump(exclude_defaults=True)}
+
     def apply(self, visit: Visit) -> str:
         """Returns the outcome, or raises `Refused` before it changes anything."""
         raise NotImplementedError
@@ -92,7 +100,16 @@ class Room:
 
 def constants(settings: Settings) -> dict[str, object]:
     """The settings as a text names them, such as `$life_maturity`."""
-    sections = ("life", "turns", "research", "papers", "questions", "sandbox")
+    sections = (
+        "life",
+        "turns",
+        "research",
+        "papers",
+        "questions",
+        "sandbox",
+        "supervisor",
+        "stagnation",
+    )
     return {
         f"{section}_{name}": f"{value:g}" if isinstance(value, float) else value
         for section in sections

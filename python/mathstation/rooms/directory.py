@@ -20,11 +20,18 @@ from mathstation.rooms import (
     threads,
 )
 from mathstation.rooms.base import Action, Id, Refused, Room, RoomName, Visit
-from mathstation.state.world import Stage
+from mathstation.state.world import Post, Stage
 
 _MODULES = (lobby, research, private_memory, reflection, administrative)
 _SOCIAL = (archive, public_memory, mail, common, question, exit)
 ROOMS: dict[str, Room] = {module.ROOM.name: module.ROOM for module in (*_MODULES, *_SOCIAL)}
+
+
+def _require_open(room: Room, visit: Visit) -> None:
+    if visit.stage < room.opens_at:
+        raise Refused(f"the {room.title} is for {room.opens_at.name.lower()} agents")
+    if room is research.ROOM and visit.world.on_holiday(visit.agent):
+        raise Refused(f"the {room.title} is closed for the holiday")
 
 
 class Goto(Action):
@@ -35,8 +42,7 @@ class Goto(Action):
 
     def apply(self, visit: Visit) -> str:
         room = ROOMS[self.room]
-        if visit.stage < room.opens_at:
-            raise Refused(f"the {room.title} is for {room.opens_at.name.lower()} agents")
+        _require_open(room, visit)
         visit.enter(self.room, self.page)
         return f"You are in the {room.title}."
 
@@ -56,25 +62,29 @@ ACTIONS: dict[str, type[Action]] = {action.verb: action for action in [*_HOMES, 
 
 
 @cache
-def offered(stage: Stage) -> tuple[type[Action], ...]:
+def offered(stage: Stage, post: Post) -> tuple[type[Action], ...]:
     if stage == Stage.NEWCOMER:
         return (*lobby.ROOM.actions, Goto, Help)
     own = [action for action, room in _HOMES.items() if Stage.NEWCOMER < room.opens_at <= stage]
-    return (*own, *_ANYWHERE)
+    return (*(a for a in own if post in a.posts and a.least_stage <= stage), *_ANYWHERE)
 
 
 def perform(action: Action, visit: Visit) -> str:
     """Applies an action, and returns what its agent is to be told."""
     room = _HOMES.get(type(action))
     try:
-        if type(action) not in offered(visit.stage):
+        if type(action) not in offered(visit.stage, visit.agent.post):
             if visit.stage == Stage.NEWCOMER:
                 raise Refused("a newcomer's turn is only for taking a name")
             assert room is not None
             if room is lobby.ROOM:
                 raise Refused("you have a name already")
-            raise Refused(f"the {room.title} is for {room.opens_at.name.lower()} agents")
+            if visit.agent.post not in action.posts:
+                raise Refused(f"that is not for a {visit.agent.post}")
+            _require_open(room, visit)
+            raise Refused(f"that is for {action.least_stage.name.lower()} agents")
         if room:
+            _require_open(room, visit)
             visit.enter(room.name)
         return action.apply(visit)
     except Refused as refusal:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from mathstation.rooms.base import Action, Refused, Room, Visit
+from mathstation.rooms.base import Action, Room, Visit
+from mathstation.rooms.reflection import require_no_reflection
 from mathstation.state.world import Agent, Stage, World
 
 _PROMPT = (
@@ -14,13 +15,14 @@ _PROMPT = (
 class Exit(Action):
     """Leave the Station for good. It takes effect if you send it again on your next turn."""
 
+    posts = ("researcher", "supervisor")
+
     def apply(self, visit: Visit) -> str:
         world, agent = visit.world, visit.agent
         if confirms(world, agent):
             agent.leaving = True
             return "You have left."
-        if agent.reflection:
-            raise Refused("a turn can start only one reflection, and leaving needs one")
+        require_no_reflection(agent)
         agent.last["exit"], agent.reflection = world.tick, (_PROMPT, 1)
         return "Send exit again in this turn to leave. Anything else means that you stay."
 

@@ -11,7 +11,16 @@ from mathstation.state.world import Agent, Stage, World
 
 _RESERVED = {
     *("Admin", "Administrator", "Archive", "Assistant", "Coder", "Eval", "Guest", "Human"),
-    *("Newcomer", "Operator", "Question", "Reviewer", "Station", "Supervisor", "Surveyor"),
+    *(
+        "Multistart",
+        "Newcomer",
+        "Operator",
+        "Question",
+        "Reviewer",
+        "Station",
+        "Supervisor",
+        "Surveyor",
+    ),
     *("System", "Thread", "User", "Verified", "Verifier"),
 }
 _NUMERALS = {"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40}
@@ -26,7 +35,7 @@ class AscendNew(Action):
     def apply(self, visit: Visit) -> str:
         db, name = visit.world.db, self.name.capitalize()
         _require_no_name(visit.agent)
-        if name in _RESERVED or db.value("SELECT 1 FROM lineages WHERE name = ?", name):
+        if is_taken(visit.world, name):
             raise Refused(f"the name {name} is taken; choose another")
         return _join(visit, db.insert("lineages", name=name, model=visit.agent.model))
 
@@ -49,6 +58,10 @@ class Meta(Action):
     def apply(self, visit: Visit) -> str:
         visit.agent.note = self.note
         return "Your note is replaced."
+
+
+def is_taken(world: World, name: str) -> bool:
+    return name in _RESERVED or bool(world.db.value("SELECT 1 FROM lineages WHERE name = ?", name))
 
 
 def _require_no_name(agent: Agent) -> None:

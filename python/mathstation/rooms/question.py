@@ -5,7 +5,14 @@ from __future__ import annotations
 from typing import Literal
 
 from mathstation.rooms.base import Abstract, Action, Id, Refused, Room, Tags, Text, Title, Visit
-from mathstation.rooms.threads import OPENS_AT, heading, message, view_of, visible
+from mathstation.rooms.threads import (
+    OPENS_AT,
+    heading,
+    message,
+    require_not_retired,
+    view_of,
+    visible,
+)
 from mathstation.state import threads
 from mathstation.state.database import Row
 from mathstation.state.world import Stage, World
@@ -23,7 +30,9 @@ class Ask(Action):
         world, agent = visit.world, visit.agent
         query = """SELECT count(*) FROM threads
             WHERE author = ? AND room = 'question' AND state IN ('pending', 'open')"""
-        if world.db.value(query, agent.id) >= (most := world.settings.questions.active):
+        rules = world.settings
+        most = rules.supervisor.questions if agent.supervisor else rules.questions.active
+        if world.db.value(query, agent.id) >= most:
             raise Refused(f"you may have {most} pending or open at one time")
         words = self.title, self.abstract, self.tags, self.content
         thread = threads.create(world, agent, "question", *words)
@@ -41,9 +50,8 @@ class Vote(Action):
     vote: Literal["up", "down"]
 
     def apply(self, visit: Visit) -> str:
-        world, thread = visit.world, visible(visit, self.question)
-        if thread["room"] != "question":
-            raise Refused(f"thread {self.question} is not a question")
+        world, thread = visit.world, _question(visit, self.question)
+        require_not_retired(thread)
         post, item = message(visit, thread, self.message), (self.question, self.message)
         if post["author"] == visit.agent.id:
             raise Refused("you wrote that yourself")
@@ -57,13 +65,52 @@ class Vote(Action):
             world.db.update("threads", self.question, votes=net)
         state = _state(world, threads.get(world.db, self.question))
         if state != thread["state"]:
-            world.db.update("threads", self.question, state=state)
-            world.tell(thread["author"], f"Your Question #{self.question} is now {state}.")
+            _move(world, thread, state)
         return f"Its net vote is {net:+}, and the question is {state}."
 
 
+class Retire(Action):
+    """Freeze a question that no longer helps. It stays readable, and its author may ask another."""
+
+    posts = ("supervisor",)
+    question: Id
+
+    def apply(self, visit: Visit) -> str:
+        thread = _question(visit, self.question)
+        require_not_retired(thread)
+        return _move(visit.world, thread, "retired", thread["state"])
+
+
+class Unretire(Action):
+    """Put a retired question back as it was."""
+
+    posts = ("supervisor",)
+    question: Id
+
+    def apply(self, visit: Visit) -> str:
+        thread = _question(visit, self.question)
+        if thread["state"] != "retired":
+            raise Refused(f"Question #{self.question} is not retired")
+        return _move(visit.world, thread, thread["state_before_retiring"])
+
+
+def _question(visit: Visit, id: int) -> Row:
+    thread = visible(visit, id)
+    if thread["room"] != "question":
+        raise Refused(f"thread {id} is not a question")
+    return thread
+
+
+def _move(world: World, question: Row, state: str, before: str | None = None) -> str:
+    world.db.update("threads", question["id"], state=state, state_before_retiring=before)
+    world.tell(question["author"], f"Your Question #{question['id']} is now {state}.")
+    return f"The question is {state}."
+
+
 def _state(world: World, question: Row) -> str:
-    needed = max(1, min(world.settings.questions.votes, world.settings.population - 1))
+    needed = max(
+        1, min(world.settings.questions.votes, sum(agent.has_model for agent in world.roster) - 1)
+    )
     if question["state"] == "pending" and abs(question["votes"]) >= needed:
         return "open" if question["votes"] > 0 else "redacted"
     if question["state"] in ("pending", "redacted"):
@@ -72,4 +119,10 @@ def _state(world: World, question: Row) -> str:
     return "solved" if world.db.value(query, question["id"], question["author"], needed) else "open"
 
 
-ROOM = Room("question", "Question Room", OPENS_AT["question"], [Ask, Vote], view_of("question"))
+ROOM = Room(
+    "question",
+    "Question Room",
+    OPENS_AT["question"],
+    [Ask, Vote, Retire, Unretire],
+    view_of("question"),
+)

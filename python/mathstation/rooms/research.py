@@ -26,7 +26,8 @@ from mathstation.state import documents, experiments, storage
 from mathstation.state.database import Row
 from mathstation.state.world import Agent, Stage, World
 
-EXPERIMENT_JOBS = ("coder", "finder")
+EXPERIMENT_JOBS = ("coder", "finder", "code", "certificate")
+_LONGEST_PROGRAM, _LONGEST_CERTIFICATE = 1 << 20, 128 << 20
 _FEWEST_ROWS = 5
 
 
@@ -41,12 +42,15 @@ class ReadTask(Action):
 class Submit(Action):
     """Have a coder carry out one experiment. Say what to compute, how, and what to report."""
 
+    posts = ("researcher", "seat")
     title: Title
     instruction: Text
     abstract: Abstract | None = None
     tags: Tags = ()
 
     def apply(self, visit: Visit) -> str:
+        if visit.world.settings.model_for("coder") is None:
+            raise Refused("this run has no model to be the coder; use submit_code")
         if "read_task" not in visit.agent.last:
             raise Refused("use read_task first")
         _require_a_place(visit)
@@ -56,9 +60,40 @@ class Submit(Action):
         )
 
 
+class SubmitCode(Action):
+    """Run your Python program in the sandbox. Each file that it puts in certificates/ is judged."""
+
+    posts = ("seat",)
+    title: Title
+    code: Annotated[str, Field(min_length=1, max_length=_LONGEST_PROGRAM)]
+    about: Text | None = Field(None, description="what it tries; cite Eval #n to get its files")
+
+    def apply(self, visit: Visit) -> str:
+        _require_a_place(visit)
+        words = {"title": self.title, "instruction": self.about or self.title}
+        return _start(visit, "code", words, program=self.code)
+
+
+class SubmitCertificate(Action):
+    """Have a certificate from elsewhere verified, as an experiment that you can publish."""
+
+    posts = ("seat",)
+    title: Title
+    certificate: Annotated[str, Field(min_length=1, max_length=_LONGEST_CERTIFICATE)] = Field(
+        description="its JSON, as text"
+    )
+
+    def apply(self, visit: Visit) -> str:
+        _require_a_place(visit)
+        stored = visit.world.db.store(self.certificate.encode())
+        words = {"title": self.title, "instruction": self.title}
+        return _start(visit, "certificate", words, certificate=stored)
+
+
 class RunFinder(Action):
     """Run the built-in finder as an experiment, with no coder. By default, on the main track."""
 
+    posts = ("researcher", "seat")
     seconds: Annotated[float, Field(ge=0)]
     settings: list[Annotated[str, Field(max_length=1000)]] = Field(
         [], max_length=100, description="each as KEY=VALUE"
@@ -85,7 +120,7 @@ class RunFinder(Action):
         start = self._starting_certificate(visit, title) if self.start else None
         origin = f", starting from {self.start}" if self.start else ""
         instruction = f"Run the finder on {title} for {self.seconds:g} s{origin}."
-        words = {"title": one_line(f"Finder: {title}")[:150], "abstract": "", "tags": "finder"}
+        words = {"title": one_line(f"Finder: {title}")[:150], "tags": "finder"}
         job = {"kind": kind, "parameters": parameters, "seconds": self.seconds, "start": start}
         outcome = _start(visit, "finder", {**words, "instruction": instruction}, finder=job)
         visit.agent.search_seconds += self.seconds
@@ -127,8 +162,7 @@ def _require_a_place(visit: Visit) -> None:
 
 def _start(visit: Visit, job: str, words: dict[str, str], **payload: object) -> str:
     world, agent = visit.world, visit.agent
-    owner = {"agent": agent.id, "lineage": agent.lineage, "tick": world.tick}
-    id = world.db.insert("experiments", **owner, **words)
+    id = experiments.begin(world, agent.id, agent.lineage, **words)
     world.queue(job, agent, experiment=id, stage=visit.stage, **payload)
     agent.last["experiment"] = world.tick
     return f"Eval #{id} is running. Its record will come at tick {world.tick + 2}."
@@ -169,10 +203,10 @@ class Review(Action):
 
 
 def _read(visit: Visit, text: str, number: int) -> str:
-    """Agents are here to think, so looking at code is rationed."""
+    """Models are here to think, so their looking at code is rationed."""
     world, agent = visit.world, visit.agent
     wait = world.wait(agent, "read", world.settings.research.reading_wait)
-    if wait and agent.last["read"] != world.tick:
+    if wait and agent.has_model and agent.last["read"] != world.tick:
         raise Refused(f"you may read code and stored files again in {wait} ticks")
     agent.last["read"] = world.tick
     return part(text, number, world.settings.turns.outcome_characters * 3 // 4)
@@ -220,14 +254,18 @@ class Experiments(Action):
 
 
 def _listing(world: World, agent: Agent, page: int, order: str = "newest", tag: str = "") -> str:
-    """Only the agent's own lineage is listed, which discourages copying the leader."""
+    """Only the agent's own lineage is listed, which discourages copying the leader.
+
+    The supervisor sees them all.
+    """
+    whose = "(lineage OR ?1)" if agent.supervisor else "lineage = ?1"
     size, tagged = world.settings.turns.page, "instr(lower(tags), lower(?2))"
     values = [agent.lineage, tag, size + 1, (page - 1) * size]
-    query = f"SELECT * FROM experiments WHERE lineage = ?1 AND {tagged} ORDER BY id DESC"
+    query = f"SELECT * FROM experiments WHERE {whose} AND {tagged} ORDER BY id DESC"
     if order == "best":
         values.append(world.archive.main_track)
-        query = f"""SELECT experiments.* FROM checks JOIN experiments ON experiments.id = experiment
-            WHERE checks.lineage = ?1 AND track = ?5 AND {tagged}
+        query = f"""SELECT experiments.* FROM (SELECT * FROM checks WHERE {whose} AND track = ?5)
+            JOIN experiments ON experiments.id = experiment WHERE {tagged}
             GROUP BY experiment ORDER BY max(rank) DESC, experiment"""
     rows = world.db.rows(f"{query} LIMIT ?3 OFFSET ?4", *values)
     lines = [experiments.headline(world, row) for row in rows]
@@ -238,6 +276,17 @@ ROOM = Room(
     "research",
     "Research Center",
     Stage.IMMATURE,
-    [ReadTask, Submit, RunFinder, GuessFormula, Review, Experiments, ReadCode, Storage],
+    [
+        ReadTask,
+        Submit,
+        SubmitCode,
+        SubmitCertificate,
+        RunFinder,
+        GuessFormula,
+        Review,
+        Experiments,
+        ReadCode,
+        Storage,
+    ],
     _listing,
 )

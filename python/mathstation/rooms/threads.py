@@ -44,6 +44,11 @@ def message(visit: Visit, thread: Row, number: int) -> Row:
     raise Refused(f"there is no message {thread['id']}-{number}")
 
 
+def require_not_retired(thread: Row) -> None:
+    if thread["state"] == "retired":
+        raise Refused(f"Question #{thread['id']} is retired")
+
+
 def heading(world: World, thread: Row) -> str:
     about = [world.name(thread["author"]), f"tick {thread['tick']}", f"{thread['length']} messages"]
     if thread["room"] == "question":
@@ -61,8 +66,11 @@ def _shown(world: World, post: Row) -> str:
 def deliver(world: World, thread: Row, number: int, readers: list[Agent]) -> None:
     """Mail arrives whole. Of other replies there is only a notice."""
     post = world.db.rows("SELECT * FROM posts WHERE id = ?", thread["latest_post"])[0]
+    writer = world.living(post["author"])
     for reader in readers:
         if thread["room"] == "mail":
+            if writer and (writer.supervisor or reader.supervisor):
+                writer.last["meeting"] = reader.last["meeting"] = world.tick
             world.tell(reader.id, f"Mail: {heading(world, thread)}\n{_shown(world, post)}")
             if threads.seen(world.db, reader.id, thread["id"]) == number - 1:
                 threads.mark(world.db, reader.id, thread["id"], seen=number)
@@ -123,6 +131,7 @@ class Reply(Action):
 
 def _own(visit: Visit, id: int, number: int) -> tuple[Row, Row]:
     thread = visible(visit, id)
+    require_not_retired(thread)
     post = message(visit, thread, number)
     if thread["room"] != "private" and post["author"] != visit.agent.id:
         raise Refused("that message is not yours")

@@ -7,13 +7,24 @@ import hashlib
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import IO, Any, ClassVar
 
 Row = sqlite3.Row
+# A process that only looks at the lock holds it for a moment.
+_LOCK_SECONDS = 0.5
+
+
+def _locked(file: IO[str], manner: int) -> bool:
+    try:
+        fcntl.flock(file, manner | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 class Database:
@@ -39,6 +50,8 @@ class Database:
             self._sqlite = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
             self._sqlite.row_factory = Row
             self._sqlite.execute("PRAGMA foreign_keys = ON")
+            # Without it, the rows that REPLACE removes would pass no trigger.
+            self._sqlite.execute("PRAGMA recursive_triggers = ON")
             # A commit survives its process. A power cut may undo the last few, but breaks nothing.
             self._sqlite.execute("PRAGMA synchronous = NORMAL")
             # Most pages are rewritten in every tick, so rarer checkpoints copy far fewer.
@@ -82,12 +95,35 @@ class Database:
         if self._in_memory:
             yield
             return
-        with (self.directory / self.FILE_NAME).with_suffix(".lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise self.ERROR(f"{self.directory} is in use by another process") from None
+        with self.exclusive_if_free(_LOCK_SECONDS) as held:
+            if not held:
+                raise self.ERROR(f"{self.directory} is in use by another process")
             yield
+
+    @contextmanager
+    def exclusive_if_free(self, seconds: float = 0) -> Iterator[bool]:
+        deadline = time.monotonic() + seconds
+        with self._lock_file.open("a") as lock:
+            while not (held := _locked(lock, fcntl.LOCK_EX)) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            yield held
+
+    @property
+    def _lock_file(self) -> Path:
+        return (self.directory / self.FILE_NAME).with_suffix(".lock")
+
+    @property
+    def in_use(self) -> bool:
+        if not self._lock_file.exists():
+            return False
+        with self._lock_file.open() as lock:
+            return not _locked(lock, fcntl.LOCK_SH)
+
+    def become(self, other: Database) -> None:
+        """Replaces everything here by a copy of the other, in one transaction."""
+        with self._turn, other._turn:
+            other._sqlite.backup(self._sqlite)
+            self._sqlite.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from mathstation.state import documents
 from mathstation.state.database import Database
 
 _RESULTS = (
@@ -92,6 +93,10 @@ class Archive:
 
     def paper(self, id: int) -> Paper | None:
         return next(iter(self._papers("WHERE papers.id = ?", id)), None)
+
+    def search(self, words: str, most: int = 10) -> list[Paper]:
+        hits = documents.search(self._db, words, ["archive"], most)
+        return list(filter(None, (self.paper(hit.id) for hit in hits)))
 
     def newest(self, count: int, skip: int = 0) -> list[Paper]:
         return self._papers("WHERE papers.id <= ? ORDER BY 1 DESC LIMIT ?", len(self) - skip, count)

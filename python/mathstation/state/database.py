@@ -12,6 +12,6 @@ __all__ = ["Database", "Row"]
 
 
 class Database(database.Database):
-    FILE_NAME, FORMAT, ERROR = "station.db", 1, RunError
+    FILE_NAME, FORMAT, ERROR = "station.db", 2, RunError
     SCHEMA = (resources.files(__package__) / "schema.sql").read_text("utf-8")
     IMMUTABLE = ("papers", "results", "citations", "blobs")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -56,41 +56,49 @@ def index(
     db: Database, kind: str, id: int, title: str, body: str, audience: str, post: int = 0
 ) -> None:
     """`audience` holds the words, any of which lets a search see this document."""
-    query = "INSERT OR REPLACE INTO documents (rowid, title, body, audience) VALUES (?, ?, ?, ?)"
+    query = "INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)"
     db.execute(query, _rowid(kind, id) + post, title, body, audience)
 
 
 def remove(db: Database, kind: str, id: int, posts: Iterable[int]) -> None:
     for post in posts:
-        db.execute("DELETE FROM documents WHERE rowid = ?", _rowid(kind, id) + post)
+        db.execute("DELETE FROM texts WHERE id = ?", _rowid(kind, id) + post)
 
 
 def _rowid(kind: str, id: int) -> int:
     return (_KINDS.index(kind) << 58) + id * _PARTS
 
 
-def search(db: Database, text: str, audiences: Iterable[str], most: int) -> list[Hit]:
-    """The best matches for any of the words, among the documents that these audiences see.
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def search(
+    db: Database, text: str, audiences: Iterable[str], most: int, least_words: int = 1
+) -> list[Hit]:
+    """The best matches for some of the words, among the documents that these audiences see.
 
     A rare word counts for more. Ties go to the newer.
     """
-    found = list(dict.fromkeys(re.findall(r"[^\W_]+", text.lower())))[:_MOST_WORDS]
+    found = list(dict.fromkeys(words_in(text)))[:_MOST_WORDS]
     words, audiences = [f'"{word}"' for word in found], list(audiences)
     newest = "SELECT rowid FROM documents WHERE documents MATCH ? ORDER BY rowid DESC LIMIT ?"
-    scores = defaultdict[int, float](float)
+    scores, counts = defaultdict[int, float](float), Counter[int]()
     for word in words:
         queries = (f"audience: {audience} AND {{title body}}: {word}" for audience in audiences)
         matches = [rowid for query in queries for (rowid,) in db.rows(newest, query, _RANKED)]
+        counts.update(set(matches))
         for rowid in matches:
             scores[rowid] += math.log1p(_RANKED / len(matches))
     best: dict[int, int] = {}
     for rowid in sorted(scores, key=lambda rowid: (-scores[rowid], -rowid)):
-        best.setdefault(rowid // _PARTS, rowid)
+        if counts[rowid] >= least_words:
+            best.setdefault(rowid // _PARTS, rowid)
     return [_hit(db, rowid, found) for rowid in list(best.values())[:most]]
 
 
 def _hit(db: Database, rowid: int, words: list[str]) -> Hit:
-    title, body = db.rows("SELECT title, body FROM documents WHERE rowid = ?", rowid)[0]
+    title, body = db.rows("SELECT title, body FROM texts WHERE id = ?", rowid)[0]
     places = [place for word in words if (place := body.lower().find(word[:6])) >= 0]
     start = max(0, min(places, default=0) - _EXCERPT // 4)
     id = (rowid % (1 << 58)) // _PARTS

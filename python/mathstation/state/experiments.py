@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -52,6 +53,11 @@ def get(db: Database, id: int) -> Row | None:
     return db.row("SELECT * FROM experiments WHERE id = ?", id)
 
 
+def begin(world: World, agent: int, lineage: int | None, **words: str) -> int:
+    owner = {"agent": agent, "lineage": lineage or 0, "tick": world.tick}
+    return world.db.insert("experiments", **owner, **{"abstract": "", "tags": "", **words})
+
+
 def finish(world: World, id: int, work: Work, mature: bool) -> None:
     db, experiment = world.db, get(world.db, id)
     assert experiment is not None
@@ -65,17 +71,40 @@ def finish(world: World, id: int, work: Work, mature: bool) -> None:
     if (more := len(losses) - _SHOWN_LOSSES) > 0:
         losses[_SHOWN_LOSSES:] = [f"Nor were {more} more files."]
     report = "\n".join([work.report, *losses])
+    setback = work.state != "completed" or _gains_nothing(db, lineage, work.checks)
     for check in work.checks:
         columns = _ranked(check.found) if isinstance(check.found, Finding) else {"trivial": False}
         stored = {"file": check.file, "certificate": db.store(check.data), "verdict": check.verdict}
         db.insert("checks", experiment=id, lineage=lineage, **stored, **columns)
     done = {"state": work.state, "code": work.code, "output": work.output, "seconds": work.seconds}
-    db.update("experiments", id, report=report, **done)
+    digest = hashlib.sha256(work.code.encode()).hexdigest() if work.code else None
+    db.update("experiments", id, report=report, code_sha256=digest, **done)
     if work.notes is not None:
         db.update("lineages", lineage, coding_notes=work.notes)
     words = [experiment[key] for key in ("tags", "abstract", "instruction")]
     body = "\n".join([*words, *map(str, work.checks), report])
-    documents.index(db, "Eval", id, experiment["title"], body, f"evals evals{lineage}")
+    audience = f"evals evals{lineage}" + (f" setbacks setbacks{lineage}" if setback else "")
+    documents.index(db, "Eval", id, experiment["title"], body, audience)
+
+
+def lineage_best(db: Database, lineage: int | None, track: str) -> Row | None:
+    query = "SELECT * FROM checks WHERE lineage = ? AND track = ? ORDER BY rank DESC, id LIMIT 1"
+    return db.row(query, lineage, track)
+
+
+def gain(check: Row, over: str) -> Fraction:
+    """By how much a valid check is better than a value."""
+    return (exact(check["value"]) - exact(over)) * (1 if check["goal"] == "max" else -1)
+
+
+def _gains_nothing(db: Database, lineage: int, checks: list[Check]) -> bool:
+    """An experiment with no certificate at all may only have meant to measure something."""
+    for found in (check.found for check in checks):
+        if isinstance(found, Finding) and not found.trivial:
+            best = lineage_best(db, lineage, str(found.track))
+            if best is None or found.beats(exact(best["value"])):
+                return False
+    return bool(checks)
 
 
 def _ranked(finding: Finding) -> dict[str, object]:
@@ -86,6 +115,7 @@ def _ranked(finding: Finding) -> dict[str, object]:
         "value": finding.verdict.value,
         "goal": finding.goal,
         "rank": rank if finding.goal == "max" else -rank,
+        "fingerprint": finding.fingerprint,
         "trivial": finding.trivial,
     }
 

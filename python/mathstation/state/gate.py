@@ -85,7 +85,8 @@ class Submission:
                 leads=self.leads(each.finding),
                 **_recorded(world.task, each.finding),
             )
-        cited = documents.citations("\n".join(words.values()))
+        named = documents.citations("\n".join(words.values()))
+        cited = [each for each in named if documents.exists(world.db, *each)]
         for kind, target in sorted({*cited, *(("Eval", id) for id in draft.experiments)}):
             world.db.insert("citations", paper=paper, kind=kind, target=target)
         statements = [str(each.finding.verdict.statement) for each in evidence]

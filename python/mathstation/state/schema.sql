@@ -1,8 +1,14 @@
--- Format 1, beside the tables of runtime/schema.sql. These change only when a tick commits.
+-- Format 2, beside the tables of runtime/schema.sql and the past_ tables of history.py.
+-- These change only when a tick commits, or between ticks.
 
 CREATE TABLE events (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, text TEXT NOT NULL);
+-- What came from the desk: the operator's orders and the seats' turns.
+CREATE TABLE orders (
+    name TEXT PRIMARY KEY, tick INTEGER NOT NULL, kind TEXT NOT NULL, outcome TEXT NOT NULL,
+    refused INTEGER NOT NULL
+) WITHOUT ROWID;
 
--- Agents
+-- Agents. The ids 0 and -1 are the operator and multistart, who have no lineage and no turns.
 CREATE TABLE lineages (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, model TEXT NOT NULL,
     generations INTEGER NOT NULL DEFAULT 0, merit INTEGER NOT NULL DEFAULT 0,
@@ -21,6 +27,10 @@ CREATE TABLE dialogue (
 CREATE INDEX dialogue_of ON dialogue (agent, epoch);
 CREATE TABLE inbox (id INTEGER PRIMARY KEY, agent INTEGER NOT NULL, text TEXT NOT NULL);
 CREATE INDEX inbox_of ON inbox (agent);
+-- What an agent is told again whenever its dialogue restarts.
+CREATE TABLE announcements (
+    agent INTEGER NOT NULL, topic TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (agent, topic)
+) WITHOUT ROWID;
 CREATE TABLE jobs (
     id INTEGER PRIMARY KEY, kind TEXT NOT NULL, agent INTEGER NOT NULL, payload TEXT NOT NULL
 );
@@ -30,7 +40,7 @@ CREATE TABLE threads (
     id INTEGER PRIMARY KEY, room TEXT NOT NULL, scope INTEGER NOT NULL, author INTEGER NOT NULL,
     tick INTEGER NOT NULL, title TEXT NOT NULL, abstract TEXT NOT NULL, tags TEXT NOT NULL,
     length INTEGER NOT NULL DEFAULT 0, latest_post INTEGER NOT NULL DEFAULT 0,
-    state TEXT NOT NULL, votes INTEGER NOT NULL DEFAULT 0
+    state TEXT NOT NULL, state_before_retiring TEXT, votes INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX threads_in ON threads (room, scope, latest_post);
 CREATE INDEX threads_by ON threads (author, room);
@@ -53,26 +63,42 @@ CREATE TABLE votes (
     PRIMARY KEY (thread, number, agent)
 ) WITHOUT ROWID;
 CREATE TABLE chat (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, author INTEGER NOT NULL, text TEXT NOT NULL);
-CREATE TABLE requests (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, agent INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE TABLE requests (
+    id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, agent INTEGER NOT NULL, text TEXT NOT NULL,
+    answer TEXT
+);
 CREATE INDEX requests_by ON requests (agent);
-CREATE VIRTUAL TABLE documents USING fts5 (title, body, audience, tokenize = 'porter unicode61');
+CREATE TABLE texts (id INTEGER PRIMARY KEY, title TEXT NOT NULL, body TEXT NOT NULL, audience TEXT NOT NULL);
+CREATE VIRTUAL TABLE documents USING fts5 (
+    title, body, audience, content = texts, content_rowid = id, tokenize = 'porter unicode61'
+);
+CREATE TRIGGER index_text AFTER INSERT ON texts BEGIN
+    INSERT INTO documents (rowid, title, body, audience)
+    VALUES (NEW.id, NEW.title, NEW.body, NEW.audience); END;
+CREATE TRIGGER unindex_text AFTER DELETE ON texts BEGIN
+    INSERT INTO documents (documents, rowid, title, body, audience)
+    VALUES ('delete', OLD.id, OLD.title, OLD.body, OLD.audience); END;
 
 -- Research
 CREATE TABLE experiments (
     id INTEGER PRIMARY KEY, agent INTEGER NOT NULL, lineage INTEGER NOT NULL, tick INTEGER NOT NULL,
     title TEXT NOT NULL, abstract TEXT NOT NULL, tags TEXT NOT NULL, instruction TEXT NOT NULL,
     state TEXT NOT NULL DEFAULT 'running', report TEXT NOT NULL DEFAULT '',
-    code TEXT NOT NULL DEFAULT '', output TEXT NOT NULL DEFAULT '', seconds REAL NOT NULL DEFAULT 0
+    code TEXT NOT NULL DEFAULT '', output TEXT NOT NULL DEFAULT '', seconds REAL NOT NULL DEFAULT 0,
+    code_sha256 TEXT
 );
 CREATE INDEX experiments_of ON experiments (lineage);
+CREATE INDEX experiments_at ON experiments (tick);
+CREATE INDEX experiments_with ON experiments (code_sha256);
 -- Each file that an experiment offered as a certificate. Only a valid one has a track and a value.
 -- `rank` is a float that orders listings, larger first. It decides nothing.
 CREATE TABLE checks (
     id INTEGER PRIMARY KEY, experiment INTEGER NOT NULL, lineage INTEGER NOT NULL,
     file TEXT NOT NULL, certificate TEXT NOT NULL, verdict TEXT NOT NULL,
-    track TEXT, value TEXT, goal TEXT, rank REAL, trivial INTEGER NOT NULL
+    track TEXT, value TEXT, goal TEXT, rank REAL, fingerprint TEXT, trivial INTEGER NOT NULL
 );
 CREATE INDEX checks_in ON checks (experiment);
+CREATE INDEX checks_alike ON checks (fingerprint);
 CREATE INDEX checks_ranked ON checks (lineage, track, rank);
 CREATE TABLE files (
     area TEXT NOT NULL, path TEXT NOT NULL, sha256 TEXT NOT NULL, size INTEGER NOT NULL,

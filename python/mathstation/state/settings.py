@@ -15,6 +15,9 @@ from mathstation.state import RunError
 
 SEARCHER = "searcher"
 """The name, in a roster, of the built-in agent that has no language model."""
+SEAT = "seat"
+"""What stands for the model of a person or an outside agent."""
+ROLES = ("coder", "reviewer", "surveyor", "critic", "administrator")
 
 
 class _Section(BaseModel):
@@ -91,6 +94,69 @@ class Searchers(_Section):
     side_tracks: float = _share(0.25, "the share of later searches on related tracks")
 
 
+class Supervisor(_Section):
+    enabled: bool = True
+    vacancy: int = _count(200, "ticks for which the post stays empty")
+    models: list[str] = Field([], description="those whose agents may hold it; default: all")
+    least_population: int = _count(3, "a smaller Station cannot spare an agent", 2)
+    lifespans: int = _count(2, "how many a supervisor lives", 1)
+    meeting: int = _count(10, "ticks between its meetings with a mature agent", 1)
+    tenured_meeting: int = _count(20, "likewise, with a tenured one", 1)
+    questions: int = _count(3, "pending or open questions that it may have")
+
+
+class Holidays(_Section):
+    period: int = _count(10, "ticks from one holiday to the next", 1)
+    length: int = _count(2, "the last ticks of each period; 0 for no holidays")
+    tips: int = _count(4, "working ticks from one tip to the next; 0 for no tips")
+
+    @model_validator(mode="after")
+    def _leaves_time_to_work(self) -> Self:
+        if self.length >= self.period:
+            raise ValueError("the length must be less than the period")
+        return self
+
+    def fall_on(self, tick: int) -> bool:
+        return (tick - 1) % self.period >= self.period - self.length
+
+    def working_ticks(self, last: int) -> int:
+        """Their number, from tick 1 to `last`."""
+        periods, rest = divmod(last, self.period)
+        return periods * (self.period - self.length) + min(rest, self.period - self.length)
+
+
+class MetaReflection(_Section):
+    enabled: bool = True
+    interval: int = _count(25, "ticks between a mature agent's meta-reflections", 1)
+    grace: int = _count(5, "ticks past that, after which it is warned in every tick")
+    rounds: int = _count(3, "the critic's rounds", 1, 100)
+
+
+class Stagnation(_Section):
+    enabled: bool = True
+    period: int = _count(320, "ticks without a breakthrough that raise the level", 1)
+    margin: float | None = Field(None, ge=0, description="default: the problem's own")
+    quorum: int = _count(4, "mature agents that a rise waits for; at most all there are", 1)
+    commitment: int = _count(30, "ticks for which an agent is to follow its lane", 1)
+
+
+class Multistart(_Section):
+    branches: int = _count(1, "2 or more turn multistart on", 1, 64)
+    ticks: int = _count(40, "the length of each branch", 1)
+    concurrent: int = _count(4, "branches that play at one time", 1)
+    at_start: bool = True
+    at_stagnation: bool = True
+
+
+class Ruts(_Section):
+    repeats: bool = Field(True, description="tell an agent that it repeats earlier work")
+    reminders: int = _count(3, "earlier papers, and failures, attached to an experiment", most=10)
+
+
+class Seats(_Section):
+    patience: float = Field(120, ge=0, description="seconds that a run waits for a seat's turn")
+
+
 class Settings(_Section):
     problem: str = Field(description="a kind, a table, or a Python file with a checker")
     parameters: dict[str, Any] = Field({}, description="the main track's, as for --set")
@@ -103,6 +169,10 @@ class Settings(_Section):
     coder: ModelSettings | None = Field(None, description="default: the first model")
     reviewer: ModelSettings | None = Field(None, description="default: the first model")
     surveyor: ModelSettings | None = Field(None, description="default: the first model")
+    critic: ModelSettings | None = Field(None, description="default: the first model")
+    administrator: ModelSettings | None = Field(None, description="default: the first model")
+    workers: int | None = Field(None, ge=1, description="programs at one time; default: the cores")
+    cluster: str | None = Field(None, description="a Dask scheduler, to run them instead")
     unconfined: bool = Field(False, description="run models' code with no sandbox")
     budget: Caps = Caps()
     retries: Retries = Retries()
@@ -113,11 +183,22 @@ class Settings(_Section):
     papers: Papers = Papers()
     questions: Questions = Questions()
     searchers: Searchers = Searchers()
+    supervisor: Supervisor = Supervisor()
+    holidays: Holidays = Holidays()
+    meta_reflection: MetaReflection = MetaReflection()
+    stagnation: Stagnation = Stagnation()
+    multistart: Multistart = Multistart()
+    ruts: Ruts = Ruts()
+    seats: Seats = Seats()
 
     @model_validator(mode="after")
     def _everyone_has_a_seat(self) -> Self:
         if len(self.models) > self.population:
             raise ValueError(f"{len(self.models)} models need a population of at least as many")
+        if any(model.name == SEAT for model in self.models):
+            raise ValueError(f"{SEAT!r} is no model; `mathstation seat` takes a seat")
+        if self.workers and self.cluster:
+            raise ValueError("give workers or cluster, and not both")
         return self
 
     @classmethod
@@ -129,15 +210,16 @@ class Settings(_Section):
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """These settings with `changes`, in which a section need not be whole."""
-        return self.read(merged(self.model_dump(), changes))
+        return self.read(merged(self.model_dump(), in_full(changes)))
 
     def model_at(self, seat: int) -> ModelSettings | None:
-        """None for a built-in searcher."""
-        model = self.models[seat % len(self.models)] if self.models else None
+        """None for a built-in searcher, and for a person: their seats follow the population's."""
+        filled = self.models and seat < self.population
+        model = self.models[seat % len(self.models)] if filled else None
         return None if model is None or model.name == SEARCHER else model
 
     def model_for(self, role: str) -> ModelSettings | None:
-        """The model of the coder, the reviewer or the surveyor."""
+        """The model for one of `ROLES`."""
         choices = [getattr(self, role), *self.models]
         return next((model for model in choices if model and model.name != SEARCHER), None)
 
@@ -147,10 +229,14 @@ class Settings(_Section):
 
 
 def in_full(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Spells out a budget that is a number of dollars, and a model that stands for a list."""
+    """Spells out a budget in dollars, a number of branches, and a model that stands for a list."""
     full = dict(given)
+    if "workers" in full or "cluster" in full:  # Either replaces the other.
+        full = {"workers": None, "cluster": None, **full}
     if not isinstance(full.get("budget", {}), Mapping | Caps):
         full["budget"] = {"usd": full["budget"]}
+    if not isinstance(full.get("multistart", {}), Mapping | Multistart):
+        full["multistart"] = {"branches": full["multistart"]}
     if not isinstance(full.get("models", []), list | tuple):
         full["models"] = [full["models"]]
     return full

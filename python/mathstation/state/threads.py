@@ -66,6 +66,8 @@ def index(db: Database, thread: Row, number: int, content: str) -> None:
         return
     body = "\n".join([thread["tags"], thread["abstract"], content]) if number == 1 else content
     audience = f"{thread['room']}{thread['scope'] or ''}"
+    if audience == "public" and number == 1 and "negative" in thread["tags"].lower():
+        audience += " setbacks"
     documents.index(db, kind(thread), thread["id"], thread["title"], body, audience, number)
 
 

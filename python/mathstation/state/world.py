@@ -6,14 +6,17 @@ import json
 from dataclasses import dataclass, field
 from enum import IntEnum
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
 from mathstation.problems.tasks.task import Task
 from mathstation.state.archive import Archive
 from mathstation.state.database import Database, Row
-from mathstation.state.settings import SEARCHER, Settings
+from mathstation.state.settings import SEARCHER, SEAT, Settings
 
 _COLUMNS = ("id", "seat", "model", "name", "lineage", "born", "died")
+OPERATOR, MULTISTART = 0, -1
+"""The ids of the two authors who are no agents."""
+Post = Literal["researcher", "supervisor", "seat"]
 
 
 class Stage(IntEnum):
@@ -36,12 +39,17 @@ class Agent:
     """The lineage that a newcomer may continue."""
     role: str = ""
     theorist: bool = False
+    supervisor: bool = False
+    lane: str = ""
+    """What it was dealt when the Station last stagnated."""
     note: str = ""
     room: str = "lobby"
     helped: list[str] = field(default_factory=list)
     """The rooms whose help it has seen."""
-    described: int | None = None
-    """The stage whose actions have been described to it."""
+    described: tuple[int, Post] | None = None
+    """The stage and post whose actions have been described to it."""
+    reminded: list[str] = field(default_factory=list)
+    """The earlier work that has lately been attached to its experiments."""
     last: dict[str, int] = field(default_factory=dict)
     """The tick at which it last did each thing that has a wait or a condition."""
     chat_seen: int = 0
@@ -49,6 +57,8 @@ class Agent:
     """The time that it has asked of finders."""
     reflection: tuple[str, int] | None = None
     """The prompt and rounds of a reflection to hold before its next turn."""
+    meta_reflects: bool = False
+    """Whether a critic speaks before its next turn."""
     leaving: bool = False
     observation: str = ""
     """What it will see at its next turn."""
@@ -63,6 +73,18 @@ class Agent:
     @property
     def is_searcher(self) -> bool:
         return self.model == SEARCHER
+
+    @property
+    def is_seat(self) -> bool:
+        return self.model == SEAT
+
+    @property
+    def has_model(self) -> bool:
+        return not (self.is_searcher or self.is_seat)
+
+    @property
+    def post(self) -> Post:
+        return "seat" if self.is_seat else "supervisor" if self.supervisor else "researcher"
 
 
 @dataclass(frozen=True)
@@ -81,21 +103,39 @@ class World:
         self.archive = Archive(db, str(task.main))
         self.tick: int = db.get("tick") + 1
         """The tick being played."""
+        self._branch: list[str] = db.get("branch") or []
         living = db.rows("SELECT * FROM agents WHERE died IS NULL ORDER BY seat")
         self.roster = [Agent.from_row(row) for row in living]
 
     def rng(self, *purpose: object) -> Random:
-        """The same numbers whenever this tick is played."""
-        return Random(repr((self.settings.seed, self.tick, *purpose)))
+        """The same numbers whenever this tick is played, and others in another branch."""
+        return Random(repr((self.settings.seed, *self._branch, self.tick, *purpose)))
 
     def age(self, agent: Agent) -> int:
         return self.tick - agent.born
 
     def maturity(self, agent: Agent) -> int:
-        usual = self.settings.life.maturity
+        usual = 0 if agent.is_seat else self.settings.life.maturity
         return min(usual, self.settings.searchers.maturity) if agent.is_searcher else usual
 
+    def lifespan(self, agent: Agent) -> int:
+        lives = self.settings.supervisor.lifespans if agent.supervisor else 1
+        return self.settings.life.lifespan * lives
+
+    def is_last_turn(self, agent: Agent) -> bool:
+        return not agent.is_seat and self.age(agent) >= self.lifespan(agent)
+
+    def on_holiday(self, agent: Agent) -> bool:
+        """Holidays loosen a model's thinking. A searcher has none, and a person has their own."""
+        return agent.has_model and self.settings.holidays.fall_on(self.tick)
+
+    @property
+    def supervisor(self) -> Agent | None:
+        return next((agent for agent in self.roster if agent.supervisor), None)
+
     def stage(self, agent: Agent) -> Stage:
+        if agent.supervisor:
+            return Stage.TENURED
         if agent.lineage is None:
             return Stage.NEWCOMER
         if self.age(agent) < self.maturity(agent):
@@ -123,6 +163,12 @@ class World:
         """Puts a message in a living agent's next observation."""
         if self.living(id):
             self.db.insert("inbox", agent=id, text=text)
+
+    def announce(self, agent: Agent, topic: str, text: str) -> None:
+        """Tells it, and again at each restart of its dialogue, until the topic's next text."""
+        query = "INSERT OR REPLACE INTO announcements VALUES (?, ?, ?)"
+        self.db.execute(query, agent.id, topic, text)
+        self.tell(agent.id, text)
 
     def log(self, text: str) -> None:
         """Tells the operator."""

@@ -4,29 +4,26 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from mathstation.agents.session import Services
 from mathstation.problems.tasks.task import spelled
-from mathstation.runtime import Paused
 from mathstation.runtime.models import Model, ModelSettings
 from mathstation.runtime.settings import merged
 from mathstation.state import RunError, gate
 from mathstation.state.archive import Archive
 from mathstation.state.database import Database
-from mathstation.state.settings import Settings, in_full
+from mathstation.state.settings import ROLES, Settings, in_full
 from mathstation.state.world import World
-from mathstation.station import configuration, founding
-from mathstation.station.clock import Clock
+from mathstation.station import configuration, founding, reconfiguration
+from mathstation.station.runner import Runner
 from mathstation.station.status import Status, status_of
+from mathstation.station.steering.operator import Operator
+from mathstation.station.steering.seat import Seat
 
 ModelChoice = str | Mapping[str, Any] | ModelSettings | Model
-_ROLES = ("coder", "reviewer", "surveyor")
-_FIXED = ("seed", "population", "statement")
-_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class Station:
@@ -48,25 +45,25 @@ class Station:
         **settings: Any,
     ) -> None:
         self._models: dict[str, Model] = {}
+        self._pending: dict[str, Any] = {}
         changes = self._changes({**settings, "models": models})
         given = described(os.fspath(problem), parameters or {}, changes)
-        self.settings = Settings.read(given)
-        self._task = founding.new_task(self.settings)
-        founding.require_means(self.settings, self._task)
-        resources = founding.read_resources(self.settings)
+        first = Settings.read(given)
+        self._task = founding.new_task(first)
+        founding.require_means(first, self._task)
+        resources = founding.read_resources(first)
         self._db = Database(Path(directory), create=True)
         with self._db.exclusive():
             if self._db.exists:
                 self._continue_with(given)
             else:
-                founding.found(self._db, self.settings, self._task, resources)
+                founding.found(self._db, first, self._task, resources)
 
     @classmethod
     def open(cls, directory: str | os.PathLike[str], **settings: Any) -> Self:
         """An existing run. New settings, such as a larger `budget`, are kept once it runs."""
         station = cls.__new__(cls)
-        station._db, station._models = Database(Path(directory)), {}
-        station._load()
+        station._db, station._models, station._pending = Database(Path(directory)), {}, {}
         station._change(station._changes(settings))
         return station
 
@@ -81,36 +78,26 @@ class Station:
         changes = in_full({name: value for name, value in settings.items() if value is not None})
         if "models" in changes:
             changes["models"] = list(map(plain, changes["models"]))
-        return changes | {role: plain(changes[role]) for role in _ROLES if role in changes}
-
-    def _load(self) -> None:
-        self.settings = Settings.read(self._db.get("settings"))
-        self._task = founding.stored_task(self._db, self.settings)
+        return changes | {role: plain(changes[role]) for role in ROLES if role in changes}
 
     def _continue_with(self, given: Mapping[str, Any]) -> None:
-        asked = self._task
-        self._load()
-        if (str(asked.main), asked.checker) != (str(self._task.main), self._task.checker):
+        asked, held = self._task, founding.stored_task(self._db, self.settings)
+        if (str(asked.main), asked.checker) != (str(held.main), held.checker):
             raise RunError(
-                f"{self.directory} holds a run on {self._task.main}, checked by "
-                f"{self._task.checker}; resume that, or name another directory"
+                f"{self.directory} holds a run on {held.main}, checked by "
+                f"{held.checker}; resume that, or name another directory"
             )
         self._change({k: v for k, v in given.items() if k not in ("problem", "parameters")})
 
     def _change(self, changes: Mapping[str, Any]) -> None:
-        old, new = self.settings, self.settings.changed(changes)
-        fixed = [*_FIXED, "problem", "parameters", "related"]
-        # As they are stored, where a Fraction is text.
-        before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
-        differences = [name for name in fixed if before[name] != after[name]]
-        if [model.name for model in old.models] != [model.name for model in new.models]:
-            differences.append("models")
-        names = [[Path(path).name for path in each.research.resources] for each in (old, new)]
-        if names[0] != names[1]:
-            differences.append("research.resources")
-        if differences:
-            raise RunError(f"the run in {self.directory} cannot change its {differences[0]}")
-        self.settings = new
+        self._task = founding.stored_task(self._db, reconfiguration.changed(self.settings, changes))
+        self._pending = merged(self._pending, changes)
+
+    @property
+    def settings(self) -> Settings:
+        """Those that the next `run` will use. An operator may change them from another process."""
+        stored = Settings.read(self._db.get("settings"))
+        return stored.changed(self._pending) if self._pending else stored
 
     @property
     def directory(self) -> Path:
@@ -120,12 +107,29 @@ class Station:
     def archive(self) -> Archive:
         return Archive(self._db, str(self._task.main))
 
+    @property
+    def operator(self) -> Operator:
+        return Operator(self._db, self._world)
+
+    def seat(self, name: str) -> Seat:
+        return Seat(name, self._db, self._world, self._play_a_tick)
+
     def _world(self) -> World:
-        return World(self._db, self.settings, self._task)
+        return World(self._db, Settings.read(self._db.get("settings")), self._task)
 
     def status(self) -> Status:
         with self._db.transaction(write=False):
-            return status_of(self._world())
+            return status_of(World(self._db, self.settings, self._task))
+
+    def fork(
+        self, directory: str | os.PathLike[str], tick: int | None = None, *, seed: int | None = None
+    ) -> Self:
+        """A new run that begins as this one stood at the end of a tick; by default, the last."""
+        with self._stopping_clearly():
+            founding.fork(self._db, self._task, Path(directory), tick, seed)
+        fork = self.open(directory)
+        fork._models = dict(self._models)
+        return fork
 
     def audit(self) -> gate.Audit:
         """Verifies the whole archive again."""
@@ -145,48 +149,33 @@ class Station:
         """
         if ticks is not None:
             self._change({"ticks": ticks})
-        try:
-            with self._db.exclusive():
-                self._keep(settings=self.settings.model_dump(mode="json"), paused=None)
-                try:
-                    self._play(progress, log or (lambda line: None))
-                except Paused as cause:
-                    self._keep(paused=str(cause))
-        except (OSError, sqlite3.OperationalError) as error:
-            raise RunError(f"the run in {self.directory} stopped: {error}") from error
+        with self._stopping_clearly(), self._db.exclusive():
+            self._runner(progress, log).run()
         return self.status()
 
-    def _keep(self, **facts: object) -> None:
+    def _play_a_tick(self) -> bool:
+        """For a seat. False if another process is playing."""
+        with self._stopping_clearly(), self._db.exclusive_if_free() as held:
+            if held:
+                self._runner(None, None).run(one_tick=True)
+                if cause := self._db.get("paused"):
+                    raise RunError(f"the run cannot play a tick: {cause}")
+            return held
+
+    def _runner(
+        self, progress: Callable[[Status], object] | None, log: Callable[[str], object] | None
+    ) -> Runner:
         with self._db.transaction():
-            for key, value in facts.items():
-                self._db.set(key, value)
+            reconfiguration.adopt_settings(World(self._db, self.settings, self._task))
+        self._pending = {}
+        return Runner(self._db, self._world, self._models, progress, log or (lambda line: None))
 
-    def _play(
-        self, progress: Callable[[Status], object] | None, log: Callable[[str], object]
-    ) -> None:
-        world, due = self._world(), 0.0
-        if world.tick <= self.settings.ticks:
-            founding.require_means(self.settings, self._task)
-
-        def report() -> None:
-            nonlocal due
-            if progress and time.monotonic() >= due:
-                progress(status_of(world))
-                due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
-
-        services = Services(world, self._models, log)
-        clock = Clock(world, services, report)
-        logged = self._db.value("SELECT max(id) FROM events") or 0
+    @contextmanager
+    def _stopping_clearly(self) -> Iterator[None]:
         try:
-            while world.tick <= self.settings.ticks:
-                report()
-                clock.play()
-                for event in self._db.rows("SELECT * FROM events WHERE id > ?", logged):
-                    logged = event["id"]
-                    log(f"tick {event['tick']}: {event['text']}")
-        finally:
-            services.halt.set()
-            services.abort.set()
+            yield
+        except (OSError, sqlite3.OperationalError) as error:
+            raise RunError(f"the run in {self.directory} stopped: {error}") from error
 
     def close(self) -> None:
         self._db.close()

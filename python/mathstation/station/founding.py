@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mathstation.problems.tasks import table
 from mathstation.problems.tasks.builtin import BuiltinTask
 from mathstation.problems.tasks.custom import CustomTask, ProblemFile
 from mathstation.problems.tasks.task import Task
 from mathstation.runtime import sandbox
-from mathstation.state import RunError, storage
+from mathstation.state import RunError, history, storage
 from mathstation.state.database import Database
 from mathstation.state.settings import Settings
-from mathstation.state.world import World
-from mathstation.station.clock import advance
+from mathstation.state.world import MULTISTART, OPERATOR, Agent, World
+from mathstation.station.observation import advance
 
 
 def new_task(settings: Settings) -> Task:
@@ -48,7 +50,7 @@ def require_means(settings: Settings, task: Task) -> None:
             "agents with no language model need a function `search` in the problem's file; "
             "add one, or name a model with --model"
         )
-    confines = settings.has_model_agents and not settings.unconfined
+    confines = settings.has_model_agents and not (settings.unconfined or settings.cluster)
     if confines and (cause := sandbox.unavailable_because()):
         raise RunError(
             f"code that models write cannot be confined here ({cause}); --unconfined runs it "
@@ -76,11 +78,44 @@ def found(db: Database, settings: Settings, task: Task, resources: dict[str, byt
             file = task.file
             about = {"file_name": file.file_name, "description": file.description}
             db.set("problem_file", {**about, "sha256": db.store(file.source)})
-            # A copy for `verify --problem`, under the name that may give the problem its own.
-            # The run itself reads only the database's.
-            (folder := db.directory / f"problem-{file.sha256[:16]}").mkdir(exist_ok=True)
-            (folder / file.file_name).write_bytes(file.source)
+        _copy_the_checker(db.directory, task)
         for name, content in resources.items():
             if cause := storage.write(db, "task", name, content, settings.research):
                 raise RunError(f"the resource {name} cannot be kept: {cause}")
-        advance(World(db, settings, task), {})
+        db.set("multistart", {"cause": "start"})
+        world = World(db, settings, task)
+        for id, name in ((OPERATOR, "Operator"), (MULTISTART, "Multistart")):
+            world.save(Agent(id, -1, name.lower(), name, born=0, died=0))
+        advance(world, {})
+        history.begin(db)
+
+
+def _copy_the_checker(directory: Path, task: Task) -> None:
+    """For `verify --problem`, under the name that may give the problem its own.
+
+    The run itself reads only the database's.
+    """
+    if isinstance(task, CustomTask):
+        (folder := directory / f"problem-{task.file.sha256[:16]}").mkdir(exist_ok=True)
+        (folder / task.file.file_name).write_bytes(task.file.source)
+
+
+def fork(source: Database, task: Task, directory: Path, tick: int | None, seed: int | None) -> None:
+    """Makes a new run from the state at the end of a tick. It appears whole or not at all."""
+    newest = source.get("tick")
+    if not 0 <= (tick := newest if tick is None else tick) <= newest:
+        raise RunError(f"the run in {source.directory} has ticks 0 to {newest}, and not {tick}")
+    with closing(Database(directory, create=True)) as db, db.exclusive():
+        if db.exists:
+            raise RunError(f"{directory} holds a run already")
+        with (
+            TemporaryDirectory(dir=directory) as scratch,
+            closing(Database(Path(scratch), create=True)) as copy,
+        ):
+            copy.become(source)
+            history.rewind(copy, tick)
+            if seed is not None:
+                settings = Settings.read(copy.get("settings")).changed({"seed": seed})
+                copy.set("settings", settings.model_dump(mode="json"))
+            _copy_the_checker(directory, task)
+            db.become(copy)

@@ -4,26 +4,41 @@ from __future__ import annotations
 
 import math
 
-from mathstation.agents import prompt
+from mathstation.agents import deck, prompt
 from mathstation.rooms.base import constants
-from mathstation.state.settings import SEARCHER
+from mathstation.state.settings import SEARCHER, SEAT
 from mathstation.state.world import Agent, Stage, World
 
 
-def populate(world: World) -> None:
-    """Puts a newcomer in each empty seat."""
+def populate(world: World) -> list[Agent]:
+    """Puts a newcomer in each empty place, and returns them."""
     taken = {agent.seat for agent in world.roster}
     born = [_newcomer(world, s) for s in range(world.settings.population) if s not in taken]
     world.roster = sorted([*world.roster, *born], key=lambda agent: agent.seat)
+    return born
+
+
+def seat(world: World, name: str, lineage: int) -> Agent:
+    """Adds a person or an outside agent, after all the others. The rules tell it its actions."""
+    agent = Agent(_next_id(world), world.roster[-1].seat + 1, SEAT, name, world.tick, lineage)
+    agent.last["matured"], agent.described = world.tick, (world.stage(agent), agent.post)
+    agent.helped = ["lobby"]
+    world.db.update("lineages", lineage, vacant=False)
+    world.roster.append(agent)
+    return agent
+
+
+def _next_id(world: World) -> int:
+    return int(world.db.value("SELECT max(id) + 1 FROM agents"))
 
 
 def _newcomer(world: World, seat: int) -> Agent:
     model, rng = world.settings.model_at(seat), world.rng("birth", seat)
-    id = (world.db.value("SELECT max(id) FROM agents") or 0) + 1
+    id = _next_id(world)
     agent = Agent(id, seat, model.name if model else SEARCHER, f"Newcomer {id}", world.tick)
     if model:
         agent.theorist = rng.random() < world.settings.life.theorists
-        styles = [*prompt("styles").split("\n\n"), ""]
+        styles = [*deck("styles"), ""]
         theory = prompt("theorist", **constants(world.settings))
         agent.role = theory if agent.theorist else rng.choice(styles)
     if rng.random() >= world.settings.life.fresh_starts:
@@ -53,9 +68,9 @@ def settle_offer(world: World, agent: Agent) -> None:
         agent.offered = None
 
 
-def depart_if_due(world: World, agent: Agent, bequest: str) -> None:
-    if not (agent.leaving or world.age(agent) >= world.settings.life.lifespan):
-        return
+def depart(world: World, agent: Agent, bequest: str) -> None:
+    if agent.supervisor:
+        world.db.set("supervisor_left", world.tick)
     agent.died, agent.observation = world.tick, ""
     settle_offer(world, agent)
     world.db.execute(
@@ -63,7 +78,8 @@ def depart_if_due(world: World, agent: Agent, bequest: str) -> None:
         role = coalesce(nullif(?, ''), role) WHERE id = ?""",
         *(world.age(agent), bequest, agent.lineage),
     )
-    world.db.execute("DELETE FROM inbox WHERE agent = ?", agent.id)
+    for table in ("inbox", "announcements"):
+        world.db.execute(f"DELETE FROM {table} WHERE agent = ?", agent.id)
     world.save(agent)
     world.roster.remove(agent)
     world.log(f"{agent.name} has left, at age {world.age(agent)}")
@@ -79,9 +95,13 @@ def notices(world: World, agent: Agent) -> list[str]:
     if stage == Stage.TENURED and "tenured" not in agent.last:
         agent.last["tenured"] = world.tick
         told.append(prompt("notice_tenured"))
-    if life.lifespan - age in (life.warning, 0):
-        told.append(prompt("notice_end", turns=life.lifespan - age + 1))
-    idle = world.tick - agent.last.get("experiment", agent.born)
-    if stage > Stage.NEWCOMER and not agent.theorist and idle % life.idle == 0:
+    if agent.is_seat:
+        return told
+    if (left := world.lifespan(agent) - age) in (life.warning, 0):
+        told.append(prompt("notice_end", turns=left + 1))
+    worked = world.settings.holidays.working_ticks
+    idle = worked(world.tick) - worked(agent.last.get("experiment", agent.born))
+    excused = agent.theorist or agent.supervisor or world.settings.holidays.fall_on(world.tick)
+    if stage > Stage.NEWCOMER and not excused and idle and idle % life.idle == 0:
         told.append(prompt("notice_idle", ticks=idle))
     return told

@@ -4,24 +4,73 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from mathstation.agents import prompt
+from mathstation.agents.researcher import problem
 from mathstation.rooms import ROOMS, offered
 from mathstation.rooms.archive import verified
+from mathstation.rooms.base import constants
 from mathstation.runtime.models import forms
 from mathstation.runtime.prose import clipped, one_line, quoted
 from mathstation.state.world import Agent, Stage, World
-from mathstation.station import lifecycle
+from mathstation.station import lifecycle, protocols
 
 _MOST_MESSAGES = 100
+_NEW_ACTIONS = "## Actions now open to you"
+
+
+def advance(world: World, visits: Mapping[int, tuple[list[str], dict[str, int]]]) -> None:
+    """Ends `world.tick`: fills the empty places, and prepares what everyone sees next."""
+    lifecycle.populate(world)
+    world.tick += 1
+    for agent in world.roster:
+        # A seat that took no turn has yet to read the outcomes of its last one.
+        if agent.id in visits or not agent.is_seat:
+            agent.observation = observe(world, agent, *visits.get(agent.id, ([], {})))
+        world.save(agent)
+    # The history dates each change by this, so it comes last.
+    world.db.set("tick", world.tick - 1)
+
+
+def refresh(world: World) -> None:
+    """Shows news from between ticks to each agent that has not begun its turn, and saves all."""
+    begun = "SELECT 1 FROM journal WHERE tick = ? AND owner = ?"
+    for agent in world.roster:
+        if not agent.is_seat and not world.db.value(begun, world.tick, f"agent {agent.id}"):
+            news = {"## Just in": _deliver(world, agent), _NEW_ACTIONS: _new_actions(world, agent)}
+            agent.observation = _joined({"": agent.observation, **news})
+        world.save(agent)
+
+
+def of_seat(world: World, agent: Agent, last: int | None = None) -> tuple[str, int]:
+    """Also gives the id of the last message shown. Messages stay until its next turn."""
+    texts, shown = _inbox(world, agent, last)
+    sections = {f"# Tick {world.tick}": _standing(world, agent), "## Messages": texts}
+    return _joined({**sections, "": agent.observation}), shown
+
+
+def rules_of_seat(world: World, agent: Agent) -> str:
+    actions = "\n".join(map(forms.signature, offered(world.stage(agent), agent.post)))
+    about = {"problem": problem(world), "manner": "", **constants(world.settings)}
+    return "\n\n".join([prompt("charter", **about), prompt("seat"), actions])
 
 
 def observe(world: World, agent: Agent, outcomes: Sequence[str], pages: Mapping[str, int]) -> str:
     """Builds the observation for `world.tick`. Delivered messages and help are marked as seen."""
-    sections = {
-        f"# Tick {world.tick}": _standing(world, agent),
-        "## Messages": "\n\n".join([*lifecycle.notices(world, agent), *_inbox(world, agent)]),
-        "## Your last turn": "\n".join(outcomes),
-        "## Actions now open to you": _new_actions(world, agent),
-    }
+    if agent.lineage is None:
+        pages = {**pages, "lobby": 1}
+    if world.on_holiday(agent) and agent.room == "research":
+        agent.room = "lobby"
+    told = [*lifecycle.notices(world, agent), *protocols.notices(world, agent)]
+    if agent.is_seat:
+        for text in told:
+            world.tell(agent.id, text)
+        sections = {}
+    else:
+        heading = f"# Tick {world.tick}{' (holiday)' if world.on_holiday(agent) else ''}"
+        messages = "\n\n".join(filter(None, [*told, _deliver(world, agent)]))
+        sections = {heading: _standing(world, agent), "## Messages": messages}
+    sections["## Your last turn"] = "\n".join(outcomes)
+    sections[_NEW_ACTIONS] = _new_actions(world, agent)
     for name, page in (pages or {agent.room: 1}).items():
         room, parts = ROOMS[name], []
         if name not in agent.helped:
@@ -30,12 +79,18 @@ def observe(world: World, agent: Agent, outcomes: Sequence[str], pages: Mapping[
         if pages:
             parts.append(room.view(world, agent, page))
         sections[f"## {room.title}"] = "\n\n".join(filter(None, parts))
-    shown = [f"{heading}\n{text}" for heading, text in sections.items() if text]
-    return "\n\n".join([*shown, f"You are in the {ROOMS[agent.room].title}."])
+    return _joined({**sections, "": f"You are in the {ROOMS[agent.room].title}."})
+
+
+def _joined(sections: Mapping[str, str]) -> str:
+    return "\n\n".join(
+        f"{heading}\n{text}".lstrip("\n") for heading, text in sections.items() if text
+    )
 
 
 def _standing(world: World, agent: Agent) -> str:
-    stage, age = world.stage(agent), f"age {world.age(agent)} of {world.settings.life.lifespan}"
+    stage, age = world.stage(agent), f"age {world.age(agent)}"
+    age += "" if agent.is_seat else f" of {world.lifespan(agent)}"
     lines = [f"You are {agent.name}, {age}, {stage.name.lower()}."]
     if agent.role:
         lines.append(f"Your role: {one_line(agent.role)}")
@@ -50,24 +105,33 @@ def _standing(world: World, agent: Agent) -> str:
     return "\n".join(lines)
 
 
-def _inbox(world: World, agent: Agent) -> list[str]:
-    """The oldest messages that fit. The others wait."""
-    room, delivered = world.settings.turns.message_characters, list[str]()
-    query = "SELECT id, text FROM inbox WHERE agent = ? ORDER BY id LIMIT ?"
-    for id, text in world.db.rows(query, agent.id, _MOST_MESSAGES):
-        if delivered and len(text) > room:
-            return [*delivered, "More messages are waiting."]
-        delivered.append(clipped(text, room))
-        room -= len(text)
-        world.db.execute("DELETE FROM inbox WHERE id = ?", id)
-    return delivered
+def _inbox(world: World, agent: Agent, last: int | None = None) -> tuple[str, int]:
+    """The oldest messages that fit, and the id of the last of them. The others wait."""
+    room, texts, shown = world.settings.turns.message_characters, list[str](), 0
+    query = (
+        "SELECT id, text FROM inbox WHERE agent = ? AND id <= coalesce(?, id) ORDER BY id LIMIT ?"
+    )
+    for id, text in world.db.rows(query, agent.id, last, _MOST_MESSAGES + 1):
+        if texts and (len(text) > room or len(texts) == _MOST_MESSAGES):
+            texts.append("More messages are waiting.")
+            break
+        texts.append(clipped(text, room))
+        room, shown = room - len(text), id
+    return "\n\n".join(texts), shown
+
+
+def _deliver(world: World, agent: Agent) -> str:
+    text, shown = _inbox(world, agent)
+    if shown:
+        world.db.execute("DELETE FROM inbox WHERE agent = ? AND id <= ?", agent.id, shown)
+    return text
 
 
 def _new_actions(world: World, agent: Agent) -> str:
     """Tools describe themselves. A schema is not shown to the model that it constrains."""
-    model, stage = world.settings.model_at(agent.seat), world.stage(agent)
-    if model is None or model.uses_tools or agent.described == stage:
+    model, rights = world.settings.model_at(agent.seat), (world.stage(agent), agent.post)
+    if agent.is_searcher or (model and model.uses_tools):
         return ""
-    known = () if agent.described is None else offered(Stage(agent.described))
-    agent.described = stage
-    return "\n".join(forms.signature(action) for action in offered(stage) if action not in known)
+    known = offered(Stage(agent.described[0]), agent.described[1]) if agent.described else ()
+    agent.described = rights
+    return "\n".join(forms.signature(action) for action in offered(*rights) if action not in known)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mathstation.runtime import journal
 from mathstation.runtime.prose import one_line
-from mathstation.state.settings import SEARCHER
+from mathstation.state.settings import SEARCHER, SEAT
 from mathstation.state.world import World
+from mathstation.station import branches
+from mathstation.station.protocols.stagnation import Progress
 
 _REQUESTS_SHOWN = 10
 
@@ -41,11 +42,16 @@ class Status:
     """What was counted for models with no known price."""
     tokens: int
     budget: dict[str, Any]
+    running: bool
     paused: str | None
     """Why the run last stopped short."""
+    stagnation: int
+    """0 is healthy."""
+    multistart: list[int]
+    """The tick of each branch, while one is under way."""
     agents: list[Member]
     requests: list[str]
-    """What agents have most recently asked of the operator."""
+    """What agents have asked of the operator, and still wait to hear. The newest come first."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -53,30 +59,36 @@ class Status:
     def __repr__(self) -> str:
         counts = f"{self.experiments} experiments, {self.papers} papers, {self.results} results"
         lines = [f"{self.problem}, tick {self.tick}: {counts}", f"best: {self.statement or 'none'}"]
-        if all(member.model == SEARCHER for member in self.agents) and not self.tokens:
+        if all(member.model in (SEARCHER, SEAT) for member in self.agents) and not self.tokens:
             lines.append("agents: built-in searchers, with no language model")
         else:
             assumed = f" (${self.assumed:.2f} at an assumed price)" if self.assumed else ""
             money = f"${self.spent:.2f} of ${self.budget['usd']:g}{assumed}"
             lines.append(f"spent: {money}, {self.tokens:,} of {self.budget['tokens']:,} tokens")
+        if self.stagnation:
+            lines.append(f"stagnation: level {self.stagnation}")
+        if self.multistart:
+            lines.append(f"multistart: branches at ticks {', '.join(map(str, self.multistart))}")
         return "\n".join([*lines, *([f"paused: {self.paused}"] if self.paused else [])])
 
 
 def status_of(world: World) -> Status:
-    db, best, cost = world.db, world.archive.best, journal.spent(world.db)
+    db, best, cost = world.db, world.archive.best, branches.spent(world.db)
     bill = "SELECT total(usd) FROM ledger WHERE agent = ?"
     members = [
         Member(
             a.name,
             a.model,
-            world.age(a) - 1,
-            world.stage(a).name.lower(),
+            max(0, world.age(a) - 1),
+            "supervisor" if a.supervisor else world.stage(a).name.lower(),
             a.room,
             db.value(bill, a.id),
         )
         for a in world.roster
     ]
-    asked = db.rows("SELECT * FROM requests ORDER BY id DESC LIMIT ?", _REQUESTS_SHOWN)
+    asked = db.rows(
+        "SELECT * FROM requests WHERE answer IS NULL ORDER BY id DESC LIMIT ?", _REQUESTS_SHOWN
+    )
     return Status(
         problem=str(world.task.main),
         tick=world.tick - 1,
@@ -89,9 +101,13 @@ def status_of(world: World) -> Status:
         assumed=db.value("SELECT total(assumed_usd) FROM ledger"),
         tokens=cost.tokens,
         budget=world.settings.budget.model_dump(),
+        running=db.in_use,
         paused=db.get("paused"),
+        stagnation=Progress.of(db).level,
+        multistart=[branch.tick for branch in branches.standings(db)],
         agents=members,
         requests=[
-            f"{world.name(r['agent'])}, tick {r['tick']}: {one_line(r['text'])}" for r in asked
+            f"{r['id']} from {world.name(r['agent'])}, tick {r['tick']}: {one_line(r['text'])}"
+            for r in asked
         ],
     )

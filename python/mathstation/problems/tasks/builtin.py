@@ -45,6 +45,9 @@ class BuiltinTask(Task):
     def _kinds(self) -> list[str]:
         return list(dict.fromkeys([self.main.kind, *(each["kind"] for each in self.related)]))
 
+    def margin(self, value: Fraction) -> Fraction:
+        return Fraction(PROFILES[self.main.kind].margin)
+
     def statement(self) -> str:
         paragraphs = []
         for kind in self._kinds():

@@ -113,6 +113,7 @@ class Checker:
             "goal": self.goal,
             "parameters": self.defaults,
             "related": list(self.names.get("RELATED", ())),
+            "margin": str(_exact(self.names.get("MARGIN", 0), "MARGIN")),
             "can_search": callable(self.names.get("search")),
         }
 

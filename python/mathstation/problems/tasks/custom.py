@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from importlib import resources
 from pathlib import Path
 from random import Random
@@ -145,6 +146,9 @@ class CustomTask(Task):
             if not is_parameter(values[name]):
                 raise ProblemError(f"{name} must be one line of at most 200 characters")
         return values
+
+    def margin(self, value: Fraction) -> Fraction:
+        return exact(self.file.description["margin"])
 
     def statement(self) -> str:
         better = "Larger" if self.file.description["goal"] == "max" else "Smaller"

@@ -31,6 +31,8 @@ class Profile:
     """The keys of the witness that hold no number."""
     plain: Callable[[Witness], Witness] = dict
     """Takes out other freedoms of spelling. The numbers are in lowest terms already."""
+    margin: str = "1e-4"
+    """The least gain that is a breakthrough. Any gain of an integer value is one."""
     parameters: type[Parameters] | None = None
     """Validates a track, where the finder's parameters allow fewer than the problem has."""
 
@@ -82,11 +84,14 @@ PROFILES = {
         unordered=["points"],
         hints=["lines"],
     ),
-    "overlap-upper": Profile(lambda: "1/2", [("overlap-lower",)], _steps(256, 600, 1024, 2048)),
+    "overlap-upper": Profile(
+        lambda: "1/2", [("overlap-lower",)], _steps(256, 600, 1024, 2048), margin="1e-6"
+    ),
     "overlap-lower": Profile(
         lambda: "1/4",  # The mean overlap.
         [("overlap-upper",)],
         [{}, {"frequency": 60}, {"frequency": 200}],
+        margin="1e-5",
     ),
     "sign-uncertainty": Profile(
         lambda: "0.477464",  # Degree 2 gives 3/(2 pi).
@@ -102,6 +107,7 @@ PROFILES = {
         lambda n: Fraction(int(n) + 1, 4 * int(n)),  # All on one base.
         [("kakeya-needle",)],
         examples={"n": [5, 6, 8, 12, 16, 24, 32, 64]},
+        margin="1e-5",
     ),
     "book-ramsey": Profile(
         lambda n: 3,  # One edge, for n = 1.
@@ -119,7 +125,9 @@ PROFILES = {
         [{"atoms": count} for count in (1000, 5000, 20_000)],
         examples={"alpha": ["0", "1/10", "1/5", "1/4", "1/3"]},
     ),
-    "difference-basis": Profile(lambda: 4, unordered=["marks"]),  # The marks 0 and 1.
+    "difference-basis": Profile(
+        lambda: 4, unordered=["marks"], margin="1e-5"
+    ),  # The marks 0 and 1.
     "autoconvolution-peak": Profile(lambda: 2, settings=_steps(1024, 4096)),
     "autoconvolution-flat": Profile(lambda: "2/3", settings=_steps(8192, 65536)),
     "prime-weights": Profile(
@@ -127,6 +135,8 @@ PROFILES = {
         settings=[{"period": 720_720}, {"keys": 256}, {}],
         unordered=["weights"],
     ),
-    "ovals": Profile(lambda: 1, settings=[{"degree": 12}, {}, {"degree": 48}]),
-    "sidorenko": Profile(lambda pattern: 1, [("sidorenko",)], [{}, {"contrast": 0.6}]),
+    "ovals": Profile(lambda: 1, settings=[{"degree": 12}, {}, {"degree": 48}], margin="1e-6"),
+    "sidorenko": Profile(
+        lambda pattern: 1, [("sidorenko",)], [{}, {"contrast": 0.6}], margin="1e-6"
+    ),
 }

@@ -67,6 +67,9 @@ class TableTask(Task):
     def _price_of_a_node(self) -> Fraction:
         return 1 + Fraction(4, len(self._cells["rows"]))
 
+    def margin(self, value: Fraction) -> Fraction:
+        return value / 20
+
     def statement(self) -> str:
         *inputs, target = self._cells["columns"]
         about = {"inputs": ", ".join(inputs), "target": target, "rows": len(self._cells["rows"])}

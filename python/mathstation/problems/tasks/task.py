@@ -67,6 +67,10 @@ class Task(ABC):
     can_search: bool
 
     @abstractmethod
+    def margin(self, value: Fraction) -> Fraction:
+        """The least gain over this value, on the main track, that is a breakthrough."""
+
+    @abstractmethod
     def statement(self) -> str:
         """The problem, for a researcher."""
 

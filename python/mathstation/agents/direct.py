@@ -1,0 +1,27 @@
+"""Experiments that need no coder: a seat's own program, or its finished certificate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from mathstation.agents.session import Session
+from mathstation.agents.workbench import Workbench
+from mathstation.state.experiments import Check
+from mathstation.state.world import Job, World
+
+_OUTPUT_SHOWN = 8000
+
+
+def run_code(session: Session, job: Job) -> Callable[[World], None]:
+    bench, settings = Workbench(session, job), session.world.settings
+    bench.fetch_files()
+    code, seconds = job.payload["program"], settings.sandbox.seconds
+    bench.run_once(code, seconds, confined=not settings.unconfined, shown=_OUTPUT_SHOWN)
+    return bench.finish
+
+
+def check_certificate(session: Session, job: Job) -> Callable[[World], None]:
+    bench, data = Workbench(session, job), session.world.db.load(job.payload["certificate"])
+    bench.work.checks = [Check("certificate.json", data, session.world.task.examine(data))]
+    bench.work.state = "completed"
+    return bench.finish

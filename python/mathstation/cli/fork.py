@@ -1,0 +1,26 @@
+"""`mathstation fork`."""
+
+from __future__ import annotations
+
+import argparse
+
+from mathstation.cli.station_view import print_status
+from mathstation.station import Station
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("directory", metavar="DIR")
+    add("--tick", type=int, metavar="N", help="begin from the end of this tick; default: the last")
+    add("--seed", type=int, metavar="N", help="for the ticks to come; default: the run's own")
+    add("-o", "--output", required=True, metavar="NEW", help="where the new run is kept")
+    add("--json", action="store_true", help="print its status as JSON")
+
+
+def run(options: argparse.Namespace) -> int:
+    with (
+        Station.open(options.directory) as station,
+        station.fork(options.output, options.tick, seed=options.seed) as fork,
+    ):
+        print_status(fork.status(), as_json=options.json)
+    return 0

@@ -1,0 +1,106 @@
+"""`mathstation operator`."""
+
+from __future__ import annotations
+
+import argparse
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from mathstation.cli import arguments, running
+from mathstation.cli.report import printable
+from mathstation.problems import ProblemError
+from mathstation.runtime.settings import merged
+from mathstation.station import Station
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("directory", metavar="DIR")
+    parser.epilog = "Each works whether or not the run is playing."
+    orders = parser.add_subparsers(metavar="ORDER", required=True)
+
+    def order(give: Any, summary: str) -> argparse.ArgumentParser:
+        chosen = orders.add_parser(give.__name__.strip("_"), help=summary, description=summary)
+        chosen.set_defaults(give=give)
+        return chosen
+
+    order(_pause, "finish the calls and programs under way, and stop")
+    message = order(_message, "write to every agent, or to one")
+    _add_text(message)
+    message.add_argument("--to", metavar="NAME")
+    answer = order(_answer, "answer a request that `status` lists")
+    answer.add_argument("request", type=int, metavar="N")
+    _add_text(answer)
+    _add_text(order(_statement, "replace what is added to the problem's own statement"))
+    add = order(_add, "archive outside certificates through the gate, or post a text")
+    add.add_argument("certificates", nargs="*", metavar="CERTIFICATE")
+    add.add_argument("--paper", metavar="FILE", help="its text, in Markdown")
+    add.add_argument("--title", metavar="TEXT", help="default: the name of the first file")
+    add.add_argument("--abstract", metavar="TEXT")
+    change = order(_change, "change the models, the budget or another setting")
+    running.add_settings(change)
+    change.add_argument(
+        "others", nargs="*", metavar="KEY=VALUE", help="as in TOML, such as stagnation.period=100"
+    )
+    order(_dismiss, "replace an agent by a newcomer").add_argument("name", metavar="NAME")
+
+
+def _add_text(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("text", nargs="?", metavar="TEXT")
+    source.add_argument("--file", metavar="FILE", help="read the text from here; - is stdin")
+
+
+def _text(options: argparse.Namespace) -> str:
+    return arguments.text_in(options.file) if options.text is None else str(options.text)
+
+
+def _pause(station: Station, options: argparse.Namespace) -> str:
+    return station.operator.pause()
+
+
+def _message(station: Station, options: argparse.Namespace) -> str:
+    return station.operator.message(_text(options), options.to)
+
+
+def _answer(station: Station, options: argparse.Namespace) -> str:
+    return station.operator.answer(options.request, _text(options))
+
+
+def _statement(station: Station, options: argparse.Namespace) -> str:
+    return station.operator.set_statement(_text(options))
+
+
+def _add(station: Station, options: argparse.Namespace) -> str:
+    first = options.paper or next(iter(options.certificates), "")
+    return station.operator.add(
+        options.certificates,
+        title=options.title or Path(first).stem[:150],
+        abstract=options.abstract,
+        content=arguments.text_in(options.paper) if options.paper else "",
+    )
+
+
+def _change(station: Station, options: argparse.Namespace) -> str:
+    changes = running.changes(options, station.settings)
+    for pair in options.others:
+        try:
+            changes = merged(changes, tomllib.loads(pair))
+        except (ValueError, RecursionError):
+            key = pair.partition("=")[0]
+            raise ProblemError(
+                f"{key}: expected KEY=VALUE, with a text as KEY='\"text\"'"
+            ) from None
+    if not changes:
+        raise ProblemError("change needs a setting, such as --budget 50")
+    return station.operator.change(**changes)
+
+
+def _dismiss(station: Station, options: argparse.Namespace) -> str:
+    return station.operator.dismiss(options.name)
+
+
+def run(options: argparse.Namespace) -> int:
+    with Station.open(options.directory) as station:
+        print(printable(options.give(station, options)))
+    return 0

@@ -1,0 +1,58 @@
+"""The branches of a multistart. Each is a whole run, in a folder of its own.
+
+While they play, the main database stands still, and holds only the plan.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mathstation.runtime import journal
+from mathstation.runtime.budget import Cost
+from mathstation.state import RunError
+from mathstation.state.database import Database
+
+
+@dataclass(frozen=True)
+class Plan:
+    cause: str
+    branches: int
+    last_tick: int
+    folder: str
+
+    @classmethod
+    def under_way(cls, db: Database) -> Plan | None:
+        """Until it begins, a multistart has only a cause."""
+        stored = db.get("multistart") or {}
+        return cls(**stored) if "folder" in stored else None
+
+    def directories(self, db: Database) -> list[Path]:
+        return [db.directory / self.folder / str(n) for n in range(1, self.branches + 1)]
+
+
+@dataclass(frozen=True)
+class Standing:
+    tick: int
+    spent: Cost
+    """Since it branched."""
+
+
+def standings(db: Database) -> Iterator[Standing]:
+    """Of the branches under way, if any."""
+    if (plan := Plan.under_way(db)) is None:
+        return
+    base = journal.spent(db)
+    for directory in plan.directories(db):
+        tick, spent = db.get("tick"), base
+        # A branch may not have been copied yet.
+        with suppress(RunError), closing(Database(directory)) as branch:
+            tick, spent = branch.get("tick"), journal.spent(branch)
+        yield Standing(tick, Cost(spent.usd - base.usd, spent.tokens - base.tokens))
+
+
+def spent(db: Database) -> Cost:
+    """By the run and all its branches."""
+    return sum((branch.spent for branch in standings(db)), journal.spent(db))

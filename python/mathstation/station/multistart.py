@@ -1,0 +1,94 @@
+"""Multistart: copy the run, play each copy for some ticks, and go on with one.
+
+The branches' clocks and model calls stay in this process, under the run's one budget. Their
+programs go to its executor. Each commits its own ticks, so none is ever played twice.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from functools import partial
+from itertools import count
+
+from mathstation.agents.session import Services
+from mathstation.runtime import together
+from mathstation.state.database import Database
+from mathstation.state.world import World
+from mathstation.station import adoption, observation, reconfiguration
+from mathstation.station.branches import Plan
+from mathstation.station.clock import Clock
+from mathstation.station.protocols import stagnation
+
+Log = Callable[[str], object]
+
+
+def begin(world: World, services: Services, waiting: Callable[[], object], until: int) -> None:
+    """Makes the plan for the multistart that is due, once the queued jobs are done."""
+    db, rules = world.db, world.settings.multistart
+    # Otherwise every branch would pay for them.
+    Clock(world, services, waiting).drain()
+    names = (f"branches/tick-{world.tick - 1}{f'-{n}' if n > 1 else ''}" for n in count(1))
+    folder = next(name for name in names if not (db.directory / name).exists())
+    last = min(world.tick - 1 + rules.ticks, until)
+    with db.transaction():
+        plan = Plan(db.get("multistart")["cause"], rules.branches, last, folder)
+        db.set("multistart", asdict(plan))
+        world.log(f"Multistart: {plan.branches} branches play to tick {last}")
+
+
+def is_wanted(world: World) -> bool:
+    rules, cause = world.settings.multistart, world.db.get("multistart")["cause"]
+    return rules.branches > 1 and (rules.at_start if cause == "start" else rules.at_stagnation)
+
+
+def settle(world: World) -> None:
+    """Does what follows a call for a multistart: in each branch, or in the run if none is made."""
+    if world.db.get("multistart")["cause"] == "stagnation":
+        stagnation.deal_lanes(world)
+    world.db.set("multistart", None)
+    observation.refresh(world)
+
+
+def play(
+    world: World,
+    plan: Plan,
+    services: Services,
+    waiting: Callable[[], object],
+    until: int,
+    log: Log,
+) -> None:
+    """Plays the branches, and if they reach their last tick, makes the run the chosen one."""
+    turns = threading.Semaphore(world.settings.multistart.concurrent)
+
+    def play_branch(number: int, branch: World) -> None:
+        with turns:
+            clock = Clock(branch, services, log=lambda line: log(f"branch {number}, {line}"))
+            while branch.tick <= min(plan.last_tick, until):
+                clock.play()
+
+    with ExitStack() as stack:
+        branches = []
+        for number, directory in enumerate(plan.directories(world.db), 1):
+            db = stack.enter_context(closing(Database(directory, create=True)))
+            stack.enter_context(db.exclusive())
+            branches.append(_branch(world, db, f"{plan.folder}/{number}"))
+        tasks = [partial(play_branch, *each) for each in enumerate(branches, 1)]
+        together.run(tasks, services.halt, waiting)
+        if plan.last_tick <= until:
+            adoption.adopt(world, plan, branches, services, waiting, log)
+
+
+def _branch(world: World, db: Database, name: str) -> World:
+    path = [*(world.db.get("branch") or []), name]
+    if not db.exists or db.get("branch") != path:
+        db.become(world.db)
+        with db.transaction():
+            db.set("branch", path)
+            settle(World(db, world.settings, world.task))
+    with db.transaction():
+        branch = World(db, world.settings, world.task)
+        reconfiguration.adopt_settings(branch)
+    return branch

@@ -1,0 +1,19 @@
+"""Calls a mature agent to hear a critic. Nothing forces it to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mathstation.agents import prompt
+from mathstation.state.world import Agent, World
+
+
+def notices(world: World, agent: Agent) -> Iterator[str]:
+    rules = world.settings.meta_reflection
+    if not rules.enabled or "matured" not in agent.last:
+        return
+    late = world.tick - agent.last.get("meta_reflect", agent.last["matured"]) - rules.interval
+    if late == 0:
+        yield prompt("notice_meta", when="due")
+    elif late >= rules.grace:
+        yield prompt("notice_meta", when=f"{late} ticks overdue")

@@ -1,0 +1,111 @@
+"""Tells an agent when it repeats earlier work, and shows it what bears on its experiment.
+
+It is told only of what its stage of life lets it see.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mathstation.runtime.prose import clipped
+from mathstation.state import documents, experiments
+from mathstation.state.database import Row
+from mathstation.state.world import Agent, Stage, World
+
+_LIKENESS = 0.8
+_COMPARED, _REMEMBERED, _SHARED_WORDS = 10, 30, 3
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+# They would match every text.
+_COMMON = documents.words_in(
+    "about after also best certificate certificates each experiment find found from have into only "
+    "report result results save search some than that their them then there these they this those "
+    "using verified what when where whether which will with write"
+)
+
+
+def end_tick(world: World) -> None:
+    rules = world.settings.ruts
+    # What was submitted in the tick before has just finished.
+    for experiment in world.db.rows("SELECT * FROM experiments WHERE tick >= ?", world.tick - 1):
+        agent = world.living(experiment["agent"])
+        if agent is None or agent.is_searcher:
+            continue
+        memory = _Memory(world, agent, experiment)
+        if experiment["tick"] == world.tick:
+            lines = [*(memory.same_instruction() if rules.repeats else ()), *memory.related()]
+        else:
+            lines = [*memory.same_program(), *memory.same_results()] if rules.repeats else []
+        if lines:
+            world.tell(agent.id, "\n".join(lines))
+
+
+class _Memory:
+    def __init__(self, world: World, agent: Agent, experiment: Row) -> None:
+        self._world, self._agent, self._experiment = world, agent, experiment
+        self._name, self._mature = f"Eval #{experiment['id']}", world.stage(agent) >= Stage.MATURE
+        self._circle = "" if self._mature else str(agent.lineage)
+        text = f"{experiment['title']} {experiment['abstract']} {experiment['instruction']}"
+        self._keywords = " ".join(w for w in documents.words_in(text) if w[3:] and w not in _COMMON)
+
+    def _earlier(self, table: str, id: str, column: str, value: object) -> Row | None:
+        """The first row of an earlier experiment that has this value, among those it may see."""
+        query = f"SELECT * FROM {table} WHERE {column} = ? AND {id} < ? AND (lineage = ? OR ?)"
+        seen = self._experiment["id"], self._agent.lineage, self._mature
+        return self._world.db.row(f"{query} ORDER BY id LIMIT 1", value, *seen)
+
+    def same_instruction(self) -> Iterator[str]:
+        world, db, ours = self._world, self._world.db, self._experiment
+        if ours["instruction"] == ours["title"]:
+            return  # A program or a certificate that came with no account of itself.
+        query = "SELECT id FROM experiments WHERE lineage = ? AND id < ? ORDER BY id DESC LIMIT ?"
+        ids = [id for (id,) in db.rows(query, ours["lineage"], ours["id"], _COMPARED)]
+        hits = documents.search(db, ours["instruction"], [f"evals{self._circle}"], _COMPARED)
+        for id in dict.fromkeys([*ids, *(hit.id for hit in hits)]):
+            other = experiments.get(db, id)
+            if other and _alike(ours["instruction"], other["instruction"]):
+                yield f"{self._name} repeats {experiments.headline(world, other)}"
+                self._agent.reminded.append(f"Eval #{id}")
+                return
+
+    def same_program(self) -> Iterator[str]:
+        ours = self._experiment
+        other = self._earlier("experiments", "id", "code_sha256", ours["code_sha256"])
+        # Every finder has the same program.
+        if other and ours["tags"] != "finder":
+            yield f"{self._name} ran the same program as Eval #{other['id']}."
+
+    def same_results(self) -> Iterator[str]:
+        world = self._world
+        query = """SELECT *, max(rank) FROM checks
+            WHERE experiment = ? AND track NOT NULL AND NOT trivial GROUP BY track"""
+        for check in world.db.rows(query, self._experiment["id"]):
+            ours = f"The result of {self._name} on {check['track']}"
+            holder = "SELECT paper FROM results WHERE fingerprint = ?"
+            best = world.archive.best_on(check["track"]) if self._mature else None
+            if best and (paper := world.db.value(holder, check["fingerprint"])):
+                yield f"{ours} is in Archive #{paper} already."
+            elif best and experiments.gain(check, best.value) <= 0:
+                yield f"{ours} does not beat Archive #{best.paper}'s {clipped(best.value, 40)}."
+            elif twin := self._earlier("checks", "experiment", "fingerprint", check["fingerprint"]):
+                yield f"{ours} is the same certificate as that of Eval #{twin['experiment']}."
+
+    def related(self) -> Iterator[str]:
+        agent, most = self._agent, self._world.settings.ruts.reminders
+        shelves = {"Papers": "archive"} if self._mature else {}
+        for label, audience in (shelves | {"Failures": f"setbacks{self._circle}"}).items():
+            found = documents.search(
+                self._world.db, self._keywords, [audience], most, _SHARED_WORDS
+            )
+            if new := [hit for hit in found if f"{hit.kind} #{hit.id}" not in agent.reminded]:
+                yield from (f"{label} that may bear on {self._name}:", *map(str, new))
+                agent.reminded += [f"{hit.kind} #{hit.id}" for hit in new]
+        del agent.reminded[:-_REMEMBERED]
+
+
+def _alike(one: str, other: str) -> bool:
+    """Nearly the same words, and the same numbers: another prime is another experiment."""
+    ours, theirs = (set(pairwise(["", *documents.words_in(text)])) for text in (one, other))
+    same_numbers = _NUMBER.findall(one) == _NUMBER.findall(other)
+    return same_numbers and len(ours & theirs) >= _LIKENESS * len(ours | theirs)

@@ -1,0 +1,69 @@
+"""New settings for a run that has begun."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mathstation.agents.researcher import dialogue, in_plain_text
+from mathstation.state import RunError
+from mathstation.state.settings import SEARCHER, Settings
+from mathstation.state.world import Agent, World
+from mathstation.station import observation
+
+_FIXED = ("problem", "parameters", "related", "seed", "population")
+
+
+def changed(old: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Raises `RunError` for a change that would make it another run."""
+    new = old.changed(changes)
+    # As they are stored, where a Fraction is text.
+    before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
+    differences = [name for name in _FIXED if before[name] != after[name]]
+    names = [[Path(path).name for path in each.research.resources] for each in (old, new)]
+    if names[0] != names[1]:
+        differences.append("research.resources")
+    if differences:
+        raise RunError(f"a run that has begun cannot change its {differences[0]}")
+    return new
+
+
+def adopt_settings(world: World) -> None:
+    """Stores `world.settings`, and brings the agents into line with them."""
+    stored, new = world.db.get("settings"), world.settings.model_dump(mode="json")
+    if stored == new:
+        return
+    old = Settings.read(stored)
+    world.db.set("settings", new)
+    if old.statement != world.settings.statement:
+        world.log("The statement has changed")
+        addition = world.settings.statement or "(nothing)"
+        for agent in world.roster:
+            world.tell(agent.id, f"The operator's addition to the problem is now:\n{addition}")
+    for agent in world.roster:
+        if _voice(old, agent) != _voice(world.settings, agent):
+            _hand_over(world, agent)
+    observation.refresh(world)
+
+
+def _voice(settings: Settings, agent: Agent) -> tuple[str, bool]:
+    model = settings.model_at(agent.seat)
+    return (model.name, model.uses_tools) if model else (SEARCHER, False)
+
+
+def _hand_over(world: World, agent: Agent) -> None:
+    """The new model goes on with the same dialogue. A searcher's was never a model's."""
+    messages = in_plain_text(dialogue(world, agent)) if agent.has_model else []
+    if agent.is_searcher:
+        agent.helped = []
+    agent.model, _ = _voice(world.settings, agent)
+    agent.epoch, agent.described = agent.epoch + 1, None
+    if agent.supervisor and agent.is_searcher:
+        agent.supervisor, agent.role = False, ""
+    for message in messages:
+        place = {"agent": agent.id, "epoch": agent.epoch, "tick": world.tick}
+        world.db.insert("dialogue", message=json.dumps(message), **place)
+    world.db.execute("UPDATE lineages SET model = ? WHERE id = ?", agent.model, agent.lineage)
+    world.log(f"{agent.name} is now played by {agent.model}")

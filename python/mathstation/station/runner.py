@@ -1,0 +1,101 @@
+"""Plays a run whose lock is held: its ticks, its multistarts, and the orders between them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+
+from mathstation.agents.session import Services
+from mathstation.runtime import Cancelled, Paused
+from mathstation.runtime.models import Model
+from mathstation.state.database import Database
+from mathstation.state.world import World
+from mathstation.station import branches, founding, multistart
+from mathstation.station.clock import Clock, logging_events
+from mathstation.station.status import Status, status_of
+from mathstation.station.steering import attending, orders
+from mathstation.station.steering.desk import Desk
+from mathstation.station.steering.turns import Turns
+
+_SECONDS_BETWEEN_REPORTS = 0.25
+
+
+class Runner:
+    def __init__(
+        self,
+        db: Database,
+        load: Callable[[], World],
+        models: Mapping[str, Model],
+        progress: Callable[[Status], object] | None,
+        log: Callable[[str], object],
+    ) -> None:
+        self._db, self._load, self._models = db, load, models
+        self._progress, self._log, self._report_due = progress, log, 0.0
+
+    def run(self, *, one_tick: bool = False) -> None:
+        """Plays to the last tick, or until `paused` is set. `one_tick` is for a seat's turn."""
+        for path in Desk(self._db).waiting(orders.Pause):
+            path.unlink()  # It was meant for a process that has ended.
+        self._keep_paused(None)
+        until = self._load().tick if one_tick else None
+        try:
+            while True:
+                with logging_events(self._db, self._log):
+                    attending.attend(self._db, self._load)
+                world = self._load()
+                last = until or world.settings.ticks
+                if self._db.get("paused") or world.tick > last or self._is_held(last):
+                    return
+                founding.require_means(world.settings, world.task)
+                services = Services(world, self._models, branches.spent(self._db), self._log)
+                # An urgent order halts the work. What it had paid for is in the journal.
+                with closing(services), suppress(Cancelled):
+                    self._stretch(world, services, last, one_tick)
+        except Paused as cause:
+            self._keep_paused(str(cause))
+
+    def _keep_paused(self, cause: str | None) -> None:
+        if self._db.get("paused") != cause:
+            with self._db.transaction():
+                self._db.set("paused", cause)
+
+    def _is_held(self, last: int) -> bool:
+        """Whether the branches have reached a last tick that lies before their own."""
+        plan = branches.Plan.under_way(self._db)
+        arrived = all(branch.tick >= last for branch in branches.standings(self._db))
+        return plan is not None and last < plan.last_tick and arrived
+
+    def _stretch(self, world: World, services: Services, last: int, one_tick: bool) -> None:
+        """Plays until something happens that needs the run to be loaded anew."""
+        db, desk = self._db, Desk(self._db)
+
+        def waiting() -> None:
+            if desk.waiting(*orders.URGENT):
+                services.halt.set()
+            if self._progress and time.monotonic() >= self._report_due:
+                with db.transaction(write=False):
+                    status = status_of(self._load())
+                self._progress(status)
+                self._report_due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+
+        def waiting_for_a_seat() -> None:
+            waiting()
+            if services.halt.is_set():
+                raise Cancelled
+
+        if db.get("multistart"):
+            if plan := branches.Plan.under_way(db):
+                multistart.play(world, plan, services, waiting, last, self._log)
+                return
+            with logging_events(db, self._log):
+                if multistart.is_wanted(world) and not one_tick:
+                    multistart.begin(world, services, waiting, last)
+                else:
+                    with db.transaction():
+                        multistart.settle(world)
+            return
+        clock = Clock(world, services, waiting, self._log)
+        while world.tick <= last and not (db.get("multistart") or attending.due(db)):
+            waiting()
+            clock.play(lambda: Turns(world, waiting_for_a_seat, patient=not one_tick))

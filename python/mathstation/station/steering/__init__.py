@@ -1,0 +1,1 @@
+"""People at a run: the operator and the seats. They act through orders, left at its desk."""

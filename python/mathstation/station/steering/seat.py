@@ -1,0 +1,111 @@
+"""`station.seat(name)`: a place in the roster for a person or an outside agent."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from mathstation.rooms import ACTIONS, Action
+from mathstation.runtime.files import write_atomically
+from mathstation.runtime.models import Reply, forms
+from mathstation.state import RunError
+from mathstation.state.database import Database
+from mathstation.state.world import Agent, World
+from mathstation.station import observation
+from mathstation.station.branches import Plan
+from mathstation.station.steering import orders
+from mathstation.station.steering.desk import Desk
+from mathstation.station.steering.operator import POLL_SECONDS, Operator
+from mathstation.station.steering.turns import Act, presence
+
+Actions = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+class Seat:
+    """If the run is playing, it waits a while for each turn. If not, each turn plays one tick."""
+
+    def __init__(
+        self, name: str, db: Database, load: Callable[[], World], play_a_tick: Callable[[], bool]
+    ) -> None:
+        self.name, self._db, self._load, self._play_a_tick = name, db, load, play_a_tick
+        self._desk, self._operator = Desk(db), Operator(db, load)
+
+    def observe(self, *, rules: bool = False) -> str:
+        """Takes the seat if need be. Until its first turn, or with `rules`, they come first."""
+        agent = self._agent()
+        with self._db.transaction(write=False):
+            world = self._load()
+            agent = world.living(agent.id) or agent
+            text, seen = observation.of_seat(world, agent)
+            if rules or "turn" not in agent.last:
+                text = f"{observation.rules_of_seat(world, agent)}\n\n{text}"
+        write_atomically(self._desk.folder / f"seat-{agent.id}.seen", str(seen).encode())
+        if self._db.in_use:
+            presence(self._desk, agent).touch()
+        return text
+
+    def act(self, actions: Actions = (), *, wait: bool = False) -> str:
+        """Plays a turn, and returns the next observation.
+
+        With `wait`, that comes a tick later if a job was started, and so holds its result.
+        """
+        text = json.dumps(self.parse(actions))
+        agent = self._agent()
+        self._require_no_multistart()
+        seen, mark = 0, self._desk.folder / f"seat-{agent.id}.seen"
+        with suppress(FileNotFoundError):
+            seen = int(mark.read_bytes())
+            mark.unlink()
+        path = self._desk.leave(Act(agent=agent.id, actions=text, seen=seen))
+        try:
+            self._until(lambda: self._desk.outcome(path) is not None)
+        finally:
+            path.unlink(missing_ok=True)
+        if (outcome := self._desk.outcome(path)) and outcome[1]:
+            raise RunError(outcome[0])
+        if wait and self._db.value(jobs := "SELECT 1 FROM jobs WHERE agent = ?", agent.id):
+            presence(self._desk, agent).unlink(missing_ok=True)
+            self._until(lambda: not self._db.value(jobs, agent.id))
+        return self.observe()
+
+    def leave(self) -> str:
+        """Taking the seat again gives back its threads and files."""
+        agent = orders.named(self._load(), self.name)
+        if agent is None or not agent.is_seat:
+            raise RunError(f"{self.name} has no seat")
+        presence(self._desk, agent).unlink(missing_ok=True)
+        return self._operator.dismiss(agent.name)
+
+    def parse(self, actions: Actions) -> list[dict[str, Any]]:
+        """A turn with a mistake in its form raises `RunError`, and so costs no tick."""
+        text = (actions if isinstance(actions, str) else json.dumps(actions)).strip() or "[]"
+        read = forms.read_actions(Reply(text=text), ACTIONS, self._load().settings.turns.actions)
+        if faults := [each for each in read if isinstance(each, str)]:
+            raise RunError(f"the turn was not played. {' '.join(faults)}")
+        return [each.as_said() for each in read if isinstance(each, Action)]
+
+    def _agent(self) -> Agent:
+        agent = orders.named(self._load(), self.name)
+        if agent is None or not agent.is_seat:
+            self._require_no_multistart()
+            outcome = self._operator.give(orders.Join(name=self.name), math.inf)
+            if (agent := orders.named(self._load(), self.name)) is None:
+                raise RunError(outcome)
+        return agent
+
+    def _require_no_multistart(self) -> None:
+        if plan := Plan.under_way(self._db):
+            raise RunError(
+                f"seats take no part in a multistart; it ends when the run has played tick "
+                f"{plan.last_tick}"
+            )
+
+    def _until(self, done: Callable[[], bool]) -> None:
+        while not done():
+            self._require_no_multistart()
+            if not self._play_a_tick():
+                time.sleep(POLL_SECONDS)

@@ -1,0 +1,75 @@
+"""The seats' turns, as the clock gets them from the desk."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from mathstation.agents.researcher import Turn
+from mathstation.rooms import ACTIONS
+from mathstation.runtime.models import Reply, forms, user
+from mathstation.state.world import Agent, World
+from mathstation.station import observation
+from mathstation.station.steering.desk import Desk, Order
+from mathstation.station.steering.operator import POLL_SECONDS
+
+
+class Act(Order):
+    agent: int
+    actions: str
+    seen: int
+    """The last message that it had been shown."""
+
+
+def presence(desk: Desk, agent: Agent) -> Path:
+    """Touched whenever someone at this seat looks at a run that is playing."""
+    return desk.folder / f"seat-{agent.id}.present"
+
+
+class Turns:
+    """Those of one tick. A seat that has none is passed over, and loses nothing."""
+
+    def __init__(self, world: World, waiting: Callable[[], object], *, patient: bool) -> None:
+        self._world, self._desk = world, Desk(world.db)
+        self._acts: dict[int, tuple[Path, Act]] = {}
+        seats = [agent for agent in world.roster if agent.is_seat]
+        self._collect()
+        while patient and any(a.id not in self._acts and self._is_present(a) for a in seats):
+            waiting()
+            time.sleep(POLL_SECONDS)
+            self._collect()
+
+    def _collect(self) -> None:
+        for path in self._desk.waiting(Act):
+            if act := self._desk.read(path, Act):
+                self._acts.setdefault(act.agent, (path, act))
+
+    def _is_present(self, agent: Agent) -> bool:
+        with suppress(FileNotFoundError):
+            away = time.time() - presence(self._desk, agent).stat().st_mtime
+            return 0 <= away < self._world.settings.seats.patience
+        return False
+
+    def take(self) -> dict[int, Turn]:
+        """Inside the tick's transaction."""
+        world, turns = self._world, {}
+        for id, (path, act) in self._acts.items():
+            agent = world.living(id)
+            outcome = "Played." if agent else "that seat has been given up"
+            self._desk.record(path, world.tick, outcome, refused=agent is None)
+            if agent:
+                shown, _ = observation.of_seat(world, agent, act.seen)
+                world.db.execute("DELETE FROM inbox WHERE agent = ? AND id <= ?", id, act.seen)
+                exchange = [user(shown), {"role": "assistant", "content": act.actions}]
+                actions = forms.read_actions(
+                    Reply(text=act.actions), ACTIONS, world.settings.turns.actions
+                )
+                turns[id] = Turn([*actions], [(agent.epoch, message) for message in exchange])
+        return turns
+
+    def clear(self) -> None:
+        """Once the tick has committed."""
+        for path, _ in self._acts.values():
+            path.unlink(missing_ok=True)
