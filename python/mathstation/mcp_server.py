@@ -1,0 +1,164 @@
+"""The workbench as tools for a coding agent, by the Model Context Protocol."""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import wraps
+from subprocess import DEVNULL
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+import anyio
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+import mathstation
+from mathstation.problems import ProblemError, records
+from mathstation.runtime.extras import needing
+from mathstation.verifiers import Verdict
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+Parameters = Annotated[
+    dict[str, str | int | float] | None, Field(description='such as {"dimension": 11}')
+]
+Seconds = Annotated[float, Field(ge=0, le=3600)]
+Run = Annotated[str, Field(description="the directory of a Station's run")]
+
+server = MCPServer(
+    "mathstation",
+    version=mathstation.__version__,
+    instructions=(
+        "Exact verification of mathematical constructions, searches for them, and formulas for "
+        "tables. Only the verdict 'valid' is a proof, and only of the verdict's own statement. "
+        "Start with `problems`. Paths are on the server's machine; give absolute ones."
+    ),
+)
+
+
+def _tool(
+    *, reads_only: bool, name: str | None = None
+) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+    def register(function: Callable[_P, _R]) -> Callable[_P, _R]:
+        @wraps(function)
+        def explaining(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
+            try:
+                with needing(None):
+                    return function(*arguments, **keywords)
+            except (ProblemError, OSError, ModuleNotFoundError) as error:
+                raise ToolError(str(error)) from None
+
+        # An observation would otherwise be sent twice: as text, and inside an object.
+        structured = function.__annotations__["return"] is not str
+        hints = ToolAnnotations(read_only_hint=reads_only)
+        server.add_tool(explaining, name, annotations=hints, structured_output=structured)
+        return function
+
+    return register
+
+
+def _told(verdict: Verdict) -> dict[str, Any]:
+    comparison = records.compare(verdict)
+    return verdict.as_dict() | ({"record": str(comparison)} if comparison else {})
+
+
+@_tool(reads_only=True)
+def problems(kind: str | None = None) -> str:
+    """List the kinds of certificate or, for one kind, give its format and what it proves."""
+    from importlib import resources
+
+    from mathstation.problems import known_kind
+    from mathstation.problems.tasks.profiles import PROFILES
+
+    if kind is None:
+        return "\n".join(f"{name}: {records.problem(name)['statement']}" for name in PROFILES)
+    package = resources.files(f"mathstation.problems.{known_kind(kind).replace('-', '_')}")
+    return (package / "page.md").read_text("utf-8")
+
+
+@_tool(reads_only=True)
+def verify(
+    path: str | None = None,
+    certificate: Annotated[str, Field(description="its JSON as text, so no digit is lost")] = "",
+) -> dict[str, Any]:
+    """Decide a certificate exactly: valid, invalid, undecided or malformed. Give a path or text."""
+    if bool(path) == bool(certificate):
+        raise ProblemError("give either path or certificate")
+    return _told(mathstation.verify(path or certificate.encode()))
+
+
+@_tool(reads_only=False, name="import")
+def import_(kind: str, path: str, output: str, parameters: Parameters = None) -> dict[str, Any]:
+    """Turn a bare object in a table, list or array file into a verified certificate file."""
+    imported = mathstation.import_file(kind, path, parameters, output=output)
+    return {"file": output, **_told(imported.verdict), "notes": imported.notes}
+
+
+@_tool(reads_only=False)
+def find(
+    kind: str, output: str, parameters: Parameters = None, seconds: Seconds = 10, seed: int = 0
+) -> dict[str, Any]:
+    """Construct or search for a certificate, and write it unless `output` holds a better one."""
+    found = mathstation.find(kind, parameters, time=seconds, seed=seed, output=output)
+    return {"file": output, **_told(mathstation.verify(output)), "method": found.method}
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+async def fit(
+    path: str, target: str | None = None, seconds: Seconds = 10, seed: int = 0
+) -> dict[str, Any]:
+    """Find the formula behind a table's column, by default the last. It is a fit, not a proof."""
+    options = [f"--time={seconds}", f"--seed={seed}", *([f"--target={target}"] if target else [])]
+    command = [sys.executable, "-P", "-m", "srharness", "fit", "--json", *options, "--", path]
+    done = await anyio.run_process(command, stdin=DEVNULL, check=False)
+    if done.returncode:
+        raise ToolError(done.stderr.decode(errors="replace").strip())
+    result: dict[str, Any] = json.loads(done.stdout)
+    return result
+
+
+@_tool(reads_only=True)
+def search_archive(run: Run, words: str = "", paper: int | None = None) -> str:
+    """Search a run's papers, or read one. With neither, list the best results and newest papers.
+
+    Only lines that begin with VERIFIED are proved. Lines that begin with ">" are agents' words.
+    """
+    from mathstation.rooms.archive import shown, verified
+
+    with mathstation.Station.open(run) as station:
+        archive = station.archive
+        if paper is not None:
+            if (found := archive.paper(paper)) is None:
+                raise ProblemError(f"there is no Archive #{paper}")
+            return shown(found, 1, len(found.content) + 1)
+        best = [] if words else list(map(verified, archive.frontier()))
+        papers = archive.search(words) if words else archive.newest(10)
+        return "\n\n".join([*best, *(shown(each, 0, 0) for each in papers)]) or "No paper matches."
+
+
+@_tool(reads_only=False)
+def seat_observe(run: Run, name: str, rules: bool = False) -> str:
+    """Take a seat among a run's agents under your name, and read your observation.
+
+    The first one states the problem and lists your actions; `rules` asks for that again.
+    """
+    with mathstation.Station.open(run) as station:
+        return station.seat(name).observe(rules=rules)
+
+
+@_tool(reads_only=False)
+def seat_act(run: Run, name: str, actions: list[dict[str, Any]], wait: bool = False) -> str:
+    """Play a turn, such as [{"action": "read_task"}], and get the next observation.
+
+    With `wait` a tick more may pass, so that it holds what your experiment or paper came to.
+    """
+    with mathstation.Station.open(run) as station:
+        return station.seat(name).act(actions, wait=wait)
+
+
+@_tool(reads_only=False)
+def seat_leave(run: Run, name: str) -> str:
+    """Give up your seat, so that the run no longer waits for you."""
+    with mathstation.Station.open(run) as station:
+        return station.seat(name).leave()
