@@ -13,18 +13,30 @@ if TYPE_CHECKING:
     from mathstation.station import Station as Station
     from mathstation.verifiers import Verdict as Verdict
     from mathstation.verifiers import verify as verify
+    from mathstation.web.exporting import export as export
 
 _SUBPACKAGES = ("problems", "verifiers")
 _HOMES = {
     "Station": "station",
     "Verdict": "verifiers",
     "__version__": "_core",
+    "export": "web.exporting",
     "find": "problems.finding",
     "import_file": "problems.importing",
     "plot": "problems.plotting",
     "verify": "verifiers",
 }
-__all__ = ["Station", "Verdict", "find", "import_file", "plot", "problems", "verifiers", "verify"]
+__all__ = [
+    "Station",
+    "Verdict",
+    "export",
+    "find",
+    "import_file",
+    "plot",
+    "problems",
+    "verifiers",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> object:
@@ -36,7 +48,7 @@ def __getattr__(name: str) -> object:
         return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    with needing("station" if name == "Station" else "find"):
+    with needing({"Station": "station", "export": "web"}.get(name, "find")):
         globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     return globals()[name]
 

@@ -22,6 +22,8 @@ _COMMANDS = {
     "fork": ("fork", "copy a run as it stood at an earlier tick"),
     "audit": ("audit", "verify a run's whole archive again"),
     "mcp": ("mcp", "serve the workbench to a coding agent"),
+    "serve": ("serve", "show a run in the browser, and steer it"),
+    "export": ("export", "write a run's findings as a site that anyone can check"),
     "schema": ("schema", "print the JSON Schema of certificates"),
 }
 # The extra that a subcommand needs, where that is not `station`.

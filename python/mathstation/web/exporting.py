@@ -1,0 +1,126 @@
+"""`mathstation.export`: a run's findings as a folder that anyone can read and check."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mathstation.problems.plotting import plot
+from mathstation.state import RunError, gate
+from mathstation.state.world import World
+from mathstation.web import folders, plots, privacy, tables
+from mathstation.web.addresses import Address
+from mathstation.web.pages import catalogue
+from mathstation.web.pages.view import View
+from mathstation.web.reader import Reader
+from mathstation.web.rendering import STATIC, Site
+
+_LISTINGS = ("index", "archive", "results", "citations", "models")
+_FAULTS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Export:
+    folder: Path
+    results: int
+    verified: bool
+    """False if the run has a checker of its own, which was not named."""
+    notes: list[str]
+
+    def __str__(self) -> str:
+        state = "verified again" if self.verified else "not verified again"
+        return f"wrote {self.folder / 'index.html'}, with {self.results} results, {state}"
+
+
+def export(
+    directory: str | os.PathLike[str],
+    folder: str | os.PathLike[str],
+    *,
+    private_memory: bool = False,
+    mail: bool = False,
+    problem: str | os.PathLike[str] | None = None,
+    progress: Callable[[float], object] = lambda done: None,
+) -> Export:
+    """Writes a static site of a run, its certificates, and tables of its results.
+
+    The archive is audited first, and a fault raises `RunError`. A run's own checker is run only if
+    `problem` names its file; otherwise the site marks the results as not verified again.
+    """
+    rooms = ["public", "question", *["private"] * private_memory, *["mail"] * mail]
+    target, named = Path(folder), None if problem is None else Path(problem)
+    try:
+        with (
+            closing(Reader(Path(directory), named)) as db,
+            tempfile.TemporaryDirectory() as staging,
+        ):
+            earlier = folders.manifest(target)
+            with db.transaction():
+                done = _write(db, rooms, Path(staging), progress)
+            folders.publish(Path(staging), target, earlier)
+    except OSError as error:
+        raise RunError(f"cannot write {error.filename or target}: {error.strerror}") from None
+    return replace(done, folder=target)
+
+
+def _write(
+    db: Reader, rooms: list[str], folder: Path, progress: Callable[[float], object]
+) -> Export:
+    if db.may_check and (faults := gate.audit(db, db.task).faults):
+        listed = "; ".join(faults[:_FAULTS_SHOWN])
+        raise RunError(f"nothing was exported, since the archive fails its audit: {listed}")
+    world, own, notes = db.world(), db.own_checker, []
+    clean = privacy.scrubber(world.settings)
+    db.filter_text(clean)
+    pages = list(_addresses(world, rooms))
+    checker_file = f"checker/{Path(own.file_name).name}" if own else None
+    quoted = checker_file and shlex.quote(checker_file)
+    site = Site(str(db.task.main), catalogue.MENU, set(pages), db.may_check, quoted, clean)
+    if not db.may_check:
+        notes.append("to run this run's own checker on its results, name its file with --problem")
+
+    def write(path: str, content: str | bytes) -> None:
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def copy(path: str, content: bytes) -> None:
+        """A byte that changed would change its hash."""
+        write(path, content)
+        if clean(text := content.decode(errors="replace")) != text:
+            notes.append(f"{path} is copied unchanged, and seems to hold a path or a key")
+
+    results = world.archive.results
+    for number, result in enumerate(results):
+        progress(number / (len(results) + len(pages)))
+        copy(tables.path_of(result), result.certificate)
+        if plots.exists_for(result.track):
+            write(f"plots/{result.id}.png", plot(result.certificate).render("png"))
+    for number, first in enumerate(pages, len(results)):
+        progress(number / (len(results) + len(pages)))
+        text, count = catalogue.render(View(world, site, first))
+        write(str(first), text)
+        for here in (replace(first, page=page) for page in range(2, count + 1)):
+            write(str(here), catalogue.render(View(world, site, here))[0])
+    if own and checker_file:
+        copy(checker_file, own.source)
+    for name, content in STATIC.items():
+        write(f"static/{name}", content)
+    write("SHA256SUMS", "".join(f"{each.sha256}  {tables.path_of(each)}\n" for each in results))
+    write("results.md", tables.markdown(world, site))
+    write("results.tex", tables.latex(world, site))
+    return Export(folder, len(results), db.may_check, notes)
+
+
+def _addresses(world: World, rooms: list[str]) -> Iterator[Address]:
+    """The first page of everything that is published."""
+    yield from map(Address, (*_LISTINGS, *rooms))
+    yield from (Address("paper", id) for (id,) in world.db.rows("SELECT id FROM papers"))
+    behind = "SELECT id FROM experiments WHERE id IN (SELECT experiment FROM results)"
+    yield from (Address("experiment", id) for (id,) in world.db.rows(behind))
+    for room in rooms:
+        query = "SELECT id FROM threads WHERE room = ? AND state != 'deleted'"
+        yield from (Address("thread", id) for (id,) in world.db.rows(query, room))

@@ -1,0 +1,108 @@
+"""The frontier, and the papers behind it."""
+
+from __future__ import annotations
+
+from mathstation.problems import records
+from mathstation.station.status import status_of
+from mathstation.web import figures
+from mathstation.web.addresses import Address
+from mathstation.web.charts import Chart, Level, Line, Mark, Scale, spans_decades, staircase
+from mathstation.web.pages.view import Facts, View
+
+_PAPERS, _TRACKS, _EVENTS, _NEWEST = 25, 40, 8, 4
+_MOST_STEPS, _MOST_TRIALS = 200, 600
+_BOUNDS = {"record": "best listed result", "limit": "proved limit"}
+
+
+def index(view: View) -> Facts:
+    world, archive = view.world, view.world.archive
+    events = view.db.rows("SELECT * FROM events ORDER BY id DESC LIMIT ?", _EVENTS)
+    return {
+        "status": status_of(world),
+        "running": False,
+        "last_tick": world.settings.ticks,
+        "problem": view.site.clean(world.task.statement()),
+        "addition": view.site.clean(world.settings.statement),
+        "best": archive.best,
+        "chart": _frontier(view, archive.main_track),
+        "leaders": [each for each in archive.frontier(_TRACKS) if each.track != archive.main_track],
+        "papers": archive.newest(_NEWEST),
+        "events": events,
+    }
+
+
+def _frontier(view: View, track: str) -> Chart:
+    query = """SELECT paper, tick, value FROM results JOIN papers ON papers.id = paper
+        WHERE track = ? AND leads ORDER BY results.id"""
+    steps, now = view.db.rows(query, track), view.world.tick - 1
+    points = [(row["tick"], figures.position(row["value"])) for row in steps]
+    style = "verified" if view.site.verified else "plain"
+    marks = [
+        Mark(
+            *point,
+            f"Archive #{row['paper']}, tick {row['tick']}: {figures.short(row['value'])}",
+            style,
+            Address("paper", row["paper"]),
+        )
+        for point, row in zip(points[-_MOST_STEPS:], steps[-_MOST_STEPS:], strict=True)
+    ]
+    trials = _trials(view, track) if view.site.live else []
+    lines = [
+        Line(trials, "cloud", "experiments"),
+        Line(staircase(points, now), style, "best in the archive"),
+    ]
+    heights = [y for _, y in (*points, *trials)]
+    levels = _levels(track, heights)
+    heights += [level.y for level in levels]
+    up = Scale("value", spans_decades(heights), all(y.is_integer() for y in heights))
+    across = Scale("tick", whole=True)
+    return Chart(f"The frontier of {track}", across, up, lines, marks, levels, (0, max(now, 1)))
+
+
+def _trials(view: View, track: str) -> list[tuple[float, float]]:
+    """An even sample of what experiments have reached."""
+    found = "checks WHERE track = ? AND NOT trivial"
+    ids = [id for (id,) in view.db.rows(f"SELECT id FROM {found} ORDER BY id", track)]
+    sample = ids[:: len(ids) // _MOST_TRIALS + 1]
+    query = f"""SELECT tick, value FROM checks JOIN experiments ON experiments.id = experiment
+        WHERE checks.id IN ({",".join(map(str, sample))})"""
+    return [(tick, figures.position(value)) for tick, value in view.db.rows(query)]
+
+
+def _levels(track: str, heights: list[float]) -> list[Level]:
+    levels = {}
+    for style, bound in figures.public_bounds(track).items():
+        about = f"{bound['value']} ({bound['who']}, {bound['date']})"
+        doubt = f", {bound['status']}" * (bound["status"] != "published")
+        label = f"{_BOUNDS[style]} as of {records.AS_OF}: {about}{doubt}"
+        levels[style] = Level(figures.position(bound["value"]), style, label)
+    if len(levels) == len(_BOUNDS):
+        # A distant limit would flatten everything else, and an equal one would be hidden.
+        near = [*heights, levels["record"].y]
+        if not 0 < abs(levels["limit"].y - levels["record"].y) <= 3 * (max(near) - min(near)):
+            del levels["limit"]
+    return list(levels.values())
+
+
+def archive(view: View) -> Facts:
+    pager = view.here.pager(len(view.world.archive), _PAPERS)
+    return {"pager": pager, "papers": view.world.archive.newest(pager.size, pager.skip)}
+
+
+def paper(view: View) -> Facts:
+    row = view.item("papers")
+    citing = """SELECT id, title FROM citations JOIN papers ON id = paper
+        WHERE kind = 'Archive' AND target = ? AND paper > target ORDER BY id"""
+    cited = "SELECT kind, target FROM citations WHERE paper = ? ORDER BY kind, target"
+    return {
+        "paper": view.world.archive.paper(row["id"]),
+        "author": row["author"],
+        "cites": view.db.rows(cited, row["id"]),
+        "cited_by": view.db.rows(citing, row["id"]),
+    }
+
+
+def results(view: View) -> Facts:
+    pager = view.here.pager(view.world.archive.result_count, 2 * _PAPERS)
+    query = f"SELECT *, certificate AS sha256 FROM results ORDER BY id DESC {pager.clause}"
+    return {"pager": pager, "results": view.db.rows(query)}

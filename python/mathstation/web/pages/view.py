@@ -1,0 +1,42 @@
+"""A request for one page of a Station's run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from mathstation.state.database import Database, Row
+from mathstation.state.world import World
+from mathstation.web.addresses import Address, Missing
+from mathstation.web.rendering import Site
+
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class View:
+    world: World
+    site: Site
+    here: Address
+    words: str = ""
+    """What to search for."""
+
+    @property
+    def db(self) -> Database:
+        return self.world.db
+
+    @cached_property
+    def people(self) -> dict[int, Row]:
+        rows = self.db.rows("SELECT id, name, model, lineage FROM agents")
+        return {row["id"]: row for row in rows}
+
+    def item(self, table: str) -> Row:
+        """The row that this page is about."""
+        row = self.db.row(f"SELECT * FROM {table} WHERE id = ?", self.here.id)
+        if row is None or not self.here.id:
+            raise Missing
+        return row
+
+    def count(self, source: str, *values: object) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM {source}", *values))

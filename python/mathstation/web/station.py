@@ -1,0 +1,88 @@
+"""The dashboard of a Station's run."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from pathlib import Path
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from mathstation.problems import records
+from mathstation.problems.tasks.custom import CustomTask
+from mathstation.problems.tasks.task import Finding
+from mathstation.verifiers import Verdict, verify
+from mathstation.web.addresses import Address, Missing
+from mathstation.web.pages import catalogue
+from mathstation.web.pages.view import View
+from mathstation.web.plots import Easel
+from mathstation.web.reader import Reader
+from mathstation.web.rendering import Site
+
+_CHECK_SECONDS, _MOST_FILES = 60, 20
+_FOREVER = {"cache-control": "private, max-age=86400, immutable"}
+
+
+class StationDashboard:
+    def __init__(self, directory: Path, problem: Path | None = None) -> None:
+        self._db = Reader(directory, problem)
+        self._easel, own = Easel(self._db.load), self._db.own_checker
+        checker_file = shlex.quote(own.file_name) if own else None
+        self.site = Site(str(self._db.task.main), catalogue.MENU, checker_file=checker_file)
+        self.routes = [
+            Route("/certificates/{id:int}.json", self._certificate),
+            Route("/plots/{id:int}.png", self._plot),
+            Route("/check", self._check, methods=["POST"]),
+        ]
+
+    def pulse(self) -> str:
+        return str(self._db.version)
+
+    def page(self, here: Address, words: str) -> str:
+        with self._db.transaction():
+            return catalogue.render(View(self._db.world(), self.site, here, words))[0]
+
+    def _sha256(self, request: Request) -> str:
+        query = "SELECT certificate FROM results WHERE id = ?"
+        sha256: str | None = self._db.value(query, str(request.path_params["id"]))
+        if sha256 is None:
+            raise Missing
+        return sha256
+
+    def _certificate(self, request: Request) -> Response:
+        saved = {"content-disposition": "attachment"}
+        return Response(self._db.load(self._sha256(request)), 200, saved, "application/json")
+
+    def _plot(self, request: Request) -> Response:
+        return Response(self._easel.picture(self._sha256(request)), 200, _FOREVER, "image/png")
+
+    async def _check(self, request: Request) -> Response:
+        verdicts = []
+        async with request.form(max_files=_MOST_FILES) as form:
+            for file in form.getlist("certificates"):
+                if isinstance(file, UploadFile) and file.filename:
+                    verdict = await run_in_threadpool(self._verdict, await file.read())
+                    verdicts.append((file.filename, verdict, records.compare(verdict)))
+        return HTMLResponse(self.site.render(Address("check"), "verdicts", {"verdicts": verdicts}))
+
+    def _verdict(self, data: bytes) -> Verdict:
+        """What the file says never chooses code: only `--problem` adds a checker."""
+        deadline, task = time.monotonic() + _CHECK_SECONDS, self._db.task
+
+        def watch(done: float) -> None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+
+        try:
+            verdict = verify(data, threads=1, progress=watch)
+        except TimeoutError:
+            reason = f"it takes over {_CHECK_SECONDS} s; `mathstation verify` has no such limit"
+            return Verdict(verdict="undecided", statement=None, reason=reason)
+        if verdict.kind is None and isinstance(task, CustomTask) and self._db.may_check:
+            found = task.file.check(data, _CHECK_SECONDS)
+            return found.verdict if isinstance(found, Finding) else found
+        return verdict

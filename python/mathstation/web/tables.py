@@ -1,0 +1,82 @@
+"""The results as tables to paste into a README or a paper. They hold no agent's prose."""
+
+from __future__ import annotations
+
+import re
+
+from mathstation.runtime.prose import one_line
+from mathstation.state.archive import Result
+from mathstation.state.world import World
+from mathstation.web.figures import short
+from mathstation.web.rendering import Site
+
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$!#@]")
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "≈": r"$\approx$",
+    }
+)
+
+
+def path_of(result: Result) -> str:
+    return f"certificates/{result.id}.json"
+
+
+def _cells(world: World, site: Site) -> list[list[str]]:
+    """The heading, then a row for each result."""
+    claim = "Verified statement" if site.verified else "Recorded statement (not verified again)"
+    rows = [["No.", "Track", "Value", claim, "Author (model)", "Tick"]]
+    for paper in world.archive.papers:
+        for result in paper.results:
+            about = result.track, short(result.value), result.statement
+            rows.append(
+                [str(result.id), *about, f"{paper.author} ({paper.model})", str(paper.tick)]
+            )
+    return [list(map(one_line, row)) for row in rows]
+
+
+def markdown(world: World, site: Site) -> str:
+    def escaped(text: str) -> str:
+        return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+    heading, *rows = ([*map(escaped, row)] for row in _cells(world, site))
+    files = {str(r.id): [f"[{path_of(r)}]({path_of(r)})", r.sha256] for r in world.archive.results}
+    heading += ["Certificate", "SHA-256"]
+    table = [heading, ["---"] * len(heading), *([*row, *files[row[0]]] for row in rows)]
+    commands = "sha256sum --check SHA256SUMS", site.command("certificates/*.json")
+    return "\n".join(
+        [
+            f"# Results on {escaped(site.title)}\n",
+            *(f"| {' | '.join(row)} |" for row in table),
+            "\nTo check them, in this folder:\n",
+            *(f"    {one_line(command)}" for command in commands),
+            "",
+        ]
+    )
+
+
+def latex(world: World, site: Site) -> str:
+    heading, *rows = (
+        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in _cells(world, site)
+    )
+    widths = "".join(f"p{{{share}\\linewidth}}" for share in (0.17, 0.12, 0.3, 0.14))
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs,longtable}. Result N is certificates/N.json.",
+            rf"\begin{{longtable}}{{r{widths}r}}",
+            r"\toprule",
+            heading,
+            r"\midrule",
+            r"\endhead",
+            *rows,
+            r"\bottomrule",
+            "\\end{longtable}\n",
+        ]
+    )
