@@ -55,7 +55,7 @@ def of_size(size):
     """A Kakeya set in the plane over F_5. The least has 17 points."""
     plane = list(itertools.product(range(5), repeat=2))
     plane.sort(key=lambda point: point[0] and (point[0] ** 2 - point[1]) % 5 in (2, 3))
-    return kakeya(plane[:size], **PLANE)
+    return kakeya(list(map(list, plane[:size])), **PLANE)
 
 
 class Priced(Script):

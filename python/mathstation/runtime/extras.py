@@ -12,7 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _PROJECT = "mathstation"
-_DISTRIBUTIONS = {"flint": "python-flint", "sklearn": "scikit-learn"}
+_DISTRIBUTIONS = {
+    "flint": "python-flint",
+    "markdown_it": "markdown-it-py",
+    "sklearn": "scikit-learn",
+}
 _REQUIREMENT = re.compile(r"([\w.-]+)(?:\[(.*?)\])?")
 _FAILED_IMPORT = re.compile(r"^ModuleNotFoundError: No module named '([\w.]+)'\s*\Z", re.MULTILINE)
 

@@ -8,17 +8,18 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mathstation.runtime.secrets import redactor
-from mathstation.state.settings import Settings
+from mathstation.state.settings import ROLES, Settings
 
 # The run may have been made on another machine.
 _USUAL_FOLDERS = ("home", "Users", "root", "tmp", "var", "usr", "opt", "mnt", "private", "scratch")
 
 
 def scrubber(settings: Settings) -> Callable[[str], str]:
-    roles = settings.coder, settings.reviewer, settings.surveyor
+    roles = (getattr(settings, role) for role in ROLES)
     models = [model for model in (*settings.models, *roles) if model]
     redact = redactor(*(model.api_key_env for model in models))
-    bases = {model.api_base.rstrip("/") for model in models if model.api_base}
+    addresses = [settings.cluster, *(model.api_base for model in models)]
+    bases = {address.rstrip("/") for address in addresses if address}
     hosts = {host for base in bases if re.search("[.:]", host := urlsplit(base).netloc)}
     endpoints = sorted(bases | hosts, key=len, reverse=True)
     tops = {*_USUAL_FOLDERS, *(folder.name for folder in Path("/").iterdir())}

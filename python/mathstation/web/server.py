@@ -16,6 +16,7 @@ from starlette.routing import Mount, Route
 
 from mathstation.state import RunError
 from mathstation.state.database import Database
+from mathstation.station import fleet
 from mathstation.web import rendering
 from mathstation.web.addresses import Address, Missing
 from mathstation.web.guard import Guard
@@ -39,6 +40,8 @@ def dashboard_of(directory: Path, problem: Path | None, table: Path | None) -> D
         if table:
             raise RunError(f"{directory} holds a Station's run, which needs no --table")
         return StationDashboard(directory, problem)
+    if members := fleet.members(directory):
+        raise RunError(f"{directory} holds {len(members)} runs; name one, such as {members[0]}")
     from mathstation.web.regression import RegressionDashboard
 
     dashboard = RegressionDashboard(directory, table)

@@ -12,10 +12,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from mathstation.problems import records
+from mathstation.problems import ProblemError, records
 from mathstation.problems.tasks.custom import CustomTask
 from mathstation.problems.tasks.task import Finding
+from mathstation.station import branches
 from mathstation.verifiers import Verdict, verify
+from mathstation.web import controls
 from mathstation.web.addresses import Address, Missing
 from mathstation.web.pages import catalogue
 from mathstation.web.pages.view import View
@@ -37,10 +39,12 @@ class StationDashboard:
             Route("/certificates/{id:int}.json", self._certificate),
             Route("/plots/{id:int}.png", self._plot),
             Route("/check", self._check, methods=["POST"]),
+            Route("/controls/{name}", self._control, methods=["POST"]),
         ]
 
     def pulse(self) -> str:
-        return str(self._db.version)
+        ticks = [branch.tick for branch in branches.standings(self._db)]
+        return f"{self._db.version} {self._db.in_use} {ticks}"
 
     def page(self, here: Address, words: str) -> str:
         with self._db.transaction():
@@ -60,13 +64,23 @@ class StationDashboard:
     def _plot(self, request: Request) -> Response:
         return Response(self._easel.picture(self._sha256(request)), 200, _FOREVER, "image/png")
 
+    async def _control(self, request: Request) -> Response:
+        fields, files = await _submitted(request)
+        form = controls.Form(fields, [data for _, data in files])
+        order = self._db.directory, request.path_params["name"], form
+        try:
+            outcome, refused = await run_in_threadpool(controls.carry_out, *order), False
+        except (ProblemError, OSError) as error:
+            outcome, refused = f"Refused: {error}", True
+        facts = {"outcome": outcome, "refused": refused}
+        text = self.site.render(Address("controls"), "outcome", facts)
+        return HTMLResponse(text, 400 if refused else 200)
+
     async def _check(self, request: Request) -> Response:
         verdicts = []
-        async with request.form(max_files=_MOST_FILES) as form:
-            for file in form.getlist("certificates"):
-                if isinstance(file, UploadFile) and file.filename:
-                    verdict = await run_in_threadpool(self._verdict, await file.read())
-                    verdicts.append((file.filename, verdict, records.compare(verdict)))
+        for name, data in (await _submitted(request))[1]:
+            verdict = await run_in_threadpool(self._verdict, data)
+            verdicts.append((name, verdict, records.compare(verdict)))
         return HTMLResponse(self.site.render(Address("check"), "verdicts", {"verdicts": verdicts}))
 
     def _verdict(self, data: bytes) -> Verdict:
@@ -86,3 +100,11 @@ class StationDashboard:
             found = task.file.check(data, _CHECK_SECONDS)
             return found.verdict if isinstance(found, Finding) else found
         return verdict
+
+
+async def _submitted(request: Request) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
+    """A form's texts, and its files by name. A browser sends a nameless file if none was chosen."""
+    async with request.form(max_files=_MOST_FILES) as form:
+        texts = {name: value for name, value in form.items() if isinstance(value, str)}
+        files = (file for file in form.getlist("certificates") if isinstance(file, UploadFile))
+        return texts, [(file.filename, await file.read()) for file in files if file.filename]

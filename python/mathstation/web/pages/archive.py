@@ -19,7 +19,6 @@ def index(view: View) -> Facts:
     events = view.db.rows("SELECT * FROM events ORDER BY id DESC LIMIT ?", _EVENTS)
     return {
         "status": status_of(world),
-        "running": False,
         "last_tick": world.settings.ticks,
         "problem": view.site.clean(world.task.statement()),
         "addition": view.site.clean(world.settings.statement),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from mathstation.web.addresses import Missing
-from mathstation.web.pages import archive, community, credit, forums, research
+from mathstation.web.pages import archive, community, credit, forums, operator, research
 from mathstation.web.pages.view import Facts, View
 
 MENU = {
@@ -18,12 +18,8 @@ MENU = {
     },
     "Community": {"agents": "Agents", "experiments": "Experiments", "spending": "Spending"},
     "Forums": {**forums.ROOMS, "common": "Common Room"},
-    "You": {"check": "Check a certificate"},
+    "Operator": {"controls": "Controls", "check": "Check a certificate"},
 }
-
-
-def check(view: View) -> Facts:
-    return {}
 
 
 Page = Callable[[View], Facts]
@@ -39,7 +35,8 @@ LISTINGS: dict[str, Page] = {
     **dict.fromkeys(forums.ROOMS, forums.forum),
     "common": forums.common,
     "search": forums.search,
-    "check": check,
+    "controls": operator.controls,
+    "check": operator.check,
 }
 ITEMS: dict[str, Page] = {
     "paper": archive.paper,
