@@ -123,3 +123,21 @@ def test_concurrent_calls_fill_the_budget_and_never_pass_it():
 
     with ThreadPoolExecutor(16) as pool:
         assert sum(pool.map(spend, range(40))) == 70
+
+
+def test_an_unlisted_price_stays_assumed_unless_the_endpoint_bills():
+    cached = json.loads(completion("Hi").body)
+    cached["usage"]["prompt_tokens_details"] = {"cached_tokens": 90}
+    for _ in range(2):
+        reply, _ = ask([Raw(200, json.dumps(cached))], "unheard-of")
+        assert (reply.usd, reply.price_assumed) == (pytest.approx(750e-6), True)
+    billed = completion("Hi")
+    billed.headers["x-litellm-response-cost"] = "0.5"
+    assert ask([billed], "unheard-of")[0].usd == 0.5
+
+
+def test_a_large_population_is_heard_at_once():
+    everyone = threading.Barrier(110, timeout=60)
+    with serving(lambda _: str(everyone.wait())) as server, ThreadPoolExecutor(110) as pool:
+        model = LiteModel(ModelSettings(name="local", api_base=server.url))
+        assert len({reply.text for reply in pool.map(model.complete, [HELLO] * 110)}) == 110

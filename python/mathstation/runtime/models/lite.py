@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import threading
@@ -11,6 +12,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic_core import from_json, to_json
 
 from mathstation.runtime.budget import Cost
 from mathstation.runtime.extras import needing
@@ -29,7 +31,7 @@ from mathstation.runtime.secrets import redactor
 ASSUMED_PRICE = (5.0, 25.0)
 _CACHE_POINTS = ({"location": "message", "role": "system"}, {"location": "message", "index": -1})
 _LASTING_STATUSES = (400, 401, 402, 403, 404, 422)
-_IMPORTING = threading.Lock()
+_IMPORTING, _LISTING = threading.Lock(), threading.Lock()
 
 
 class ModelSettings(BaseModel):
@@ -93,11 +95,38 @@ def _import_offline() -> Any:
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     os.environ.setdefault("LITELLM_LOG", "CRITICAL")
     warnings.filterwarnings("ignore", "Pydantic serializer warnings")
+    import httpx
     import litellm
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
+    # Its own client has 100 connections, so a larger population would think in shifts.
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
+    litellm.client_session = httpx.Client(limits=limits, follow_redirects=True)
+    gc.freeze()  # Every full collection would walk litellm's tables, for a fifth of a second.
     return litellm
+
+
+@cache
+def _listing(route: str) -> dict[str, Any]:
+    """What litellm knew of a model before we told it anything."""
+    try:
+        return dict(_litellm().get_model_info(route))
+    except Exception:  # litellm raises nothing narrower for an unlisted model.
+        pass
+    if route.startswith("openai/"):
+        # It remembers no failed search of its tables, and would make a dozen for every call.
+        given, made = (price / 1e6 for price in ASSUMED_PRICE)
+        entry = {
+            "litellm_provider": "openai",
+            "mode": "chat",
+            "input_cost_per_token": given,
+            "cache_read_input_token_cost": given,
+            "cache_creation_input_token_cost": given,
+            "output_cost_per_token": made,
+        }
+        _litellm().register_model({route: entry}, add_to_provider_model_sets=False)
+    return {}
 
 
 class LiteModel:
@@ -113,10 +142,8 @@ class LiteModel:
 
     @cached_property
     def _listed(self) -> dict[str, Any]:
-        try:
-            return dict(_litellm().get_model_info(self._route))
-        except Exception:  # litellm raises nothing narrower for an unlisted model.
-            return {}
+        with _LISTING:
+            return _listing(self._route)
 
     @cached_property
     def _listed_price(self) -> tuple[float, float] | None:
@@ -167,10 +194,10 @@ class LiteModel:
             "drop_params": True,
         }
         if request.tools:
-            arguments["tools"] = json.loads(json.dumps(request.tools))  # litellm edits them.
+            arguments["tools"] = from_json(to_json(request.tools))  # litellm edits them.
             arguments["tool_choice"] = "none" if request.text_only else "auto"
         if request.schema:
-            named = {"name": "reply", "schema": json.loads(json.dumps(request.schema))}
+            named = {"name": "reply", "schema": from_json(to_json(request.schema))}
             arguments["response_format"] = {"type": "json_schema", "json_schema": named}
         if "claude" in self._route or self._route.startswith("anthropic/"):
             arguments["cache_control_injection_points"] = [dict(point) for point in _CACHE_POINTS]
@@ -235,4 +262,5 @@ def _characters(request: Request) -> int:
     """Contents are only measured, since writing a long dialogue out again would cost more."""
     contents = sum(len(message["content"] or "") for message in request.messages)
     rest = [{**message, "content": None} for message in request.messages]
-    return contents + len(json.dumps([rest, request.tools, request.schema], ensure_ascii=False))
+    forms = to_json([request.tools, request.schema])
+    return contents + len(json.dumps(rest, ensure_ascii=False)) + len(forms)
