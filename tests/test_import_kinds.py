@@ -213,7 +213,7 @@ def test_the_command_writes_only_what_is_verified_and_loses_nothing(tmp_path):
     )
 
     kept = run("import", "difference-basis", weak, "-o", out)
-    assert kept.returncode == 2 and "better certificate" in kept.stderr
+    assert kept.returncode == 2 and "as good a certificate" in kept.stderr
     assert mathstation.verify(out).value == "8/3"
     forced = run("import", "difference-basis", weak, "-o", out, "--force", "--json")
     assert json.loads(forced.stdout)["value"] == mathstation.verify(out).value == "3"
@@ -221,3 +221,17 @@ def test_the_command_writes_only_what_is_verified_and_loses_nothing(tmp_path):
     (tmp_path / "link").symlink_to(good)
     same = run("import", "difference-basis", good, "-o", tmp_path / "link", "--force")
     assert same.returncode == 2 and good.read_text() == "title\n0 1 4 6"
+
+
+def test_import_guards_its_output_as_find_does(tmp_path):
+    (marks := tmp_path / "marks").write_text("0 1 4 6")
+    (notes := tmp_path / "notes.txt").write_text("a year of work")
+    with pytest.raises(ValueError, match="not a certificate of kind"):
+        mathstation.import_file("difference-basis", marks, output=notes)
+    assert notes.read_text() == "a year of work"
+    out = tmp_path / "out.json"
+    first, again = (mathstation.import_file("difference-basis", marks, output=out) for _ in "12")
+    marks.write_text("0 2 5 6")
+    with pytest.raises(ValueError, match="as good a certificate"):
+        mathstation.import_file("difference-basis", marks, output=out)
+    assert out.read_bytes() == first.data == again.data

@@ -134,3 +134,9 @@ def test_one_of_several_configurations_is_picked(tmp_path):
 def test_one_long_list_is_cut_by_the_dimension(tmp_path):
     assert "--set dimension" in refusal("kissing", "[1, 0, 0, 1]", tmp_path)
     assert imported("kissing", "1\n0\n0\n1", tmp_path, dimension=2).verdict.value == "2"
+
+
+def test_a_fault_behind_the_rounding_is_named(tmp_path):
+    message = refusal("kissing", printed([*HEXAGON, [0, 1]], "%.6f"), tmp_path)
+    assert "once repaired it is invalid: vectors 1 and 6 " in message
+    assert "no exact configuration" not in message

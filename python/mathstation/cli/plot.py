@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
 from mathstation.cli import arguments
 from mathstation.cli.progress import progress_bar
+from mathstation.cli.report import printable, refuse
 from mathstation.problems.claims import Unproved
 
 
@@ -20,10 +20,9 @@ def run(options: argparse.Namespace) -> int:
     from mathstation.problems.plotting import plot
 
     try:
-        with progress_bar(options.file) as progress:
+        with progress_bar(printable(options.file)) as progress:
             plot(options.file, options.output, threads=options.threads, progress=progress)
     except Unproved as error:
-        print(f"mathstation: {options.file}: {error}; nothing was drawn", file=sys.stderr)
-        return error.exit_code
-    print(f"wrote {options.output}")
+        return refuse(f"{options.file}: {error}; nothing was drawn", error.verdict)
+    print(printable(f"wrote {options.output}"))
     return 0

@@ -3,10 +3,24 @@
 from __future__ import annotations
 
 import json
+import sys
 
 from mathstation.problems import records
 from mathstation.runtime.command import printable as printable
 from mathstation.verifiers import Verdict
+
+_EXIT_CODES = {"malformed": 2, "invalid": 1, "undecided": 3}
+
+
+def exit_code(*verdicts: Verdict) -> int:
+    reached = {verdict.verdict for verdict in verdicts}
+    return next((code for status, code in _EXIT_CODES.items() if status in reached), 0)
+
+
+def refuse(cause: str, verdict: Verdict) -> int:
+    """Says why a command did nothing, and returns the code with which `verify` would exit."""
+    print(printable(f"mathstation: {cause}"), file=sys.stderr)
+    return exit_code(verdict)
 
 
 def print_verdict(file: str, verdict: Verdict, *, details: bool = False) -> None:
@@ -18,8 +32,8 @@ def print_verdict(file: str, verdict: Verdict, *, details: bool = False) -> None
             print(printable(f"  {name.replace('_', ' ')}: {value}"))
 
 
-def print_json(file: str, verdict: Verdict) -> None:
-    fields = {"file": file, **verdict.as_dict()}
+def print_json(file: str | None, verdict: Verdict, **more: object) -> None:
+    fields = {"file": file, **verdict.as_dict(), **more}
     if comparison := records.compare(verdict):
         fields["details"] = {**verdict.details, "record": comparison.as_dict()}
     print(json.dumps(fields))

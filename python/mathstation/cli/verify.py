@@ -7,10 +7,8 @@ import sys
 
 from mathstation.cli.arguments import add_threads
 from mathstation.cli.progress import progress_bar
-from mathstation.cli.report import print_json, print_verdict, printable
+from mathstation.cli.report import exit_code, print_json, print_verdict, printable
 from mathstation.verifiers import Verdict, verify
-
-_EXIT_CODES = {"malformed": 2, "invalid": 1, "undecided": 3}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -56,5 +54,4 @@ def run(options: argparse.Namespace) -> int:
 
         for line in comparisons(verdicts):
             print(printable(line))
-    reached = {verdict.verdict for _, verdict in verdicts}
-    return next((code for status, code in _EXIT_CODES.items() if status in reached), 0)
+    return exit_code(*(verdict for _, verdict in verdicts))

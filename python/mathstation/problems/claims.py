@@ -36,11 +36,6 @@ class Unproved(ProblemError):
         super().__init__(f"{verdict}; {advice}" if advice else str(verdict))
         self.verdict = verdict
 
-    @property
-    def exit_code(self) -> int:
-        """The code with which `mathstation verify` would exit."""
-        return {"invalid": 1, "undecided": 3}.get(self.verdict.verdict, 2)
-
 
 def strongest(
     kind: str,

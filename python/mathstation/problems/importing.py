@@ -15,8 +15,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from mathstation.problems import ProblemError, known_kind, part, reading, records
+from mathstation.problems import ProblemError, known_kind, part, reading
 from mathstation.problems.claims import Unproved, strongest
+from mathstation.problems.output import Output
 from mathstation.problems.reading.document import Document
 from mathstation.problems.reading.numbers import Text
 from mathstation.problems.storage import write_atomically
@@ -56,13 +57,14 @@ def import_file(
 
     `parameters` are those of `--set`. Raises `ProblemError` if the file cannot be read as this
     kind, and its subclass `Unproved` if the object proves nothing. The input is never overwritten,
-    nor, without `force`, a better certificate.
+    nor, without `force`, anything but a weaker certificate on the same problem.
     """
     kind, source = known_kind(kind), Path(path)
     settings = _settings(kind, parameters or {})
     target = None if output is None else Path(output)
     if target is not None and target.exists() and source.exists() and target.samefile(source):
         raise ProblemError(f"{target} is the input; choose another file for the certificate")
+    guarded = None if target is None or force else Output(target, kind)
     with _without_cycle_collection():
         try:
             content = reading.parse(reading.read_bytes(source), settings.get("decimal"))
@@ -71,9 +73,13 @@ def import_file(
             raise
         except ProblemError as error:
             raise ProblemError(f"{source}: {error}") from None
-    if target is not None:
-        if not force and target.is_file():
-            _protect(target, imported.verdict, options)
+    if guarded:
+        if not guarded.offer(imported.data, imported.verdict):
+            raise ProblemError(
+                f"{target} was kept, as it holds as good a certificate ({guarded.held()}); "
+                "name another output, or add --force"
+            )
+    elif target is not None:
         write_atomically(target, imported.data)
     return imported
 
@@ -95,13 +101,14 @@ def _certify(kind: str, document: Document, name: str, options: Options) -> Impo
     credit = document.find("source")
     source = credit.text if isinstance(credit, Text) else f"imported from {name}"
     source = source.encode(errors="replace").decode()
-    refusal = None
+    refusals: list[Verdict] = []
+    advice = []
     try:
         for proposal in part(kind, "importer").propose(document):
             try:
                 claim = strongest(kind, proposal.witness, proposal.parameters, **options)["claim"]
             except Unproved as error:
-                refusal = refusal or error.verdict
+                refusals.append(error.verdict)
                 continue
             if "n" in proposal.parameters:
                 claim["n"] = proposal.parameters["n"]
@@ -111,23 +118,16 @@ def _certify(kind: str, document: Document, name: str, options: Options) -> Impo
             if verdict.valid:
                 notes = list(dict.fromkeys([*document.notes, *proposal.changes]))
                 return Imported(made, data, verdict, notes)
-            refusal = refusal or verdict
+            refusals.append(verdict)
     except ProblemError as error:
-        if refusal is None:
+        if not refusals:
             raise
         # An importer that has run out of proposals may have advice.
-        raise Unproved(refusal, str(error)) from None
-    assert refusal is not None
-    raise Unproved(refusal)
-
-
-def _protect(target: Path, new: Verdict, options: Options) -> None:
-    old = verify(target, **options)
-    if records.improves(old, new):
-        raise ProblemError(
-            f"{target} already holds a better certificate, so it was kept: its value is "
-            f"{old.value}, against {new.value}; choose another file, or add --force"
-        )
+        advice.append(str(error))
+    # As written, rounding may be at fault; the first repair shows what else is.
+    if len(refusals) > 1 and refusals[1].reason != refusals[0].reason:
+        advice.insert(0, f"once repaired it is {refusals[1]}")
+    raise Unproved(refusals[0], "; ".join(advice))
 
 
 @contextmanager

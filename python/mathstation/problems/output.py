@@ -36,8 +36,10 @@ class Output:
         return verdict
 
     def offer(self, data: bytes, verdict: Verdict) -> bool:
-        """Writes a valid certificate unless the file has as good a one. Returns whether it did."""
+        """Writes a valid certificate unless the file has as good a one. True if it is now there."""
         held = self.held()
+        if held and self._known and self._known[0] == data:
+            return True
         if held and records.track(held) != records.track(verdict):
             raise self._refusal(f"holds a result on another problem ({held.statement})")
         if held and not records.improves(verdict, held):

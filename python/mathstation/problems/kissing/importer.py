@@ -59,8 +59,11 @@ def propose(document: Document) -> Iterator[Proposal]:
     if has_decimals(*rows):
         from mathstation.problems.kissing.recognition import recognise
 
-        yield from recognise(rows, radicand, weights)
-        raise ProblemError("no exact configuration was recognised behind these decimals")
+        exact = recognise(rows, radicand, weights)
+        if not (first := next(exact, None)):
+            raise ProblemError("no exact configuration was recognised behind these decimals")
+        yield from chain([first], exact)
+        return
     if len(rows[0]) % 2 == 0 and radicand is None and document.parameter(*_DIMENSION) is None:
         raise ProblemError(_INTERLEAVED.removeprefix("; "))
 

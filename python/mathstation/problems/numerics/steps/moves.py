@@ -1,13 +1,10 @@
 """Random changes to a step function. Each takes a strength in (0, 1] and keeps heights ≥ 0."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 Heights = NDArray[np.float64]
-Move = Callable[[Heights, float, Generator], Heights]
 
 
 def resampled(heights: Heights, steps: int, left: float = 0, right: float = 1) -> Heights:
