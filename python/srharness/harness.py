@@ -22,11 +22,12 @@ from srharness.actions.formulas import freed
 from srharness.arrays import Columns
 from srharness.dataset import Dataset
 from srharness.errors import InputError
+from srharness.exactness import status_within_rounding
 from srharness.expression import Expression
 from srharness.laboratory import Laboratory
 from srharness.result import Constant, Law, Result, Status, finite_or_none
 from srharness.scheduler import Scheduler, TimeUp
-from srharness.search import TIME_LIMIT, find_law
+from srharness.search import TIME_LIMIT, find_law, with_parameters
 from srharness.settings import Settings
 from srharness.state.store import Candidate, Place, Store
 
@@ -39,9 +40,10 @@ _CHANGEABLE = ("budget", "retries", "time_limit", "threads", "unconfined", "mode
 class Harness:
     """A table, and the candidates found for it so far.
 
-    `directory` keeps the run on disk, and continues one that is there. `held_out` marks the
-    validation rows, in place of a random fifth. `own_actions` are typed functions that the model
-    may call as well. Other keywords are `Settings`; `model` may also be a `Model` object.
+    `directory` keeps the run on disk, and continues one that is there. `uncertainties` are standard
+    deviations of the target. `held_out` marks the validation rows, in place of a random fifth.
+    `own_actions` are typed functions that the model may call as well. Other keywords are
+    `Settings`; `model` may also be a `Model` object.
     """
 
     def __init__(
@@ -50,6 +52,7 @@ class Harness:
         target: ArrayLike,
         *,
         target_name: str = "y",
+        uncertainties: ArrayLike | None = None,
         held_out: ArrayLike | None = None,
         directory: str | os.PathLike[str] | None = None,
         own_actions: Sequence[Action] = (),
@@ -57,7 +60,7 @@ class Harness:
     ) -> None:
         self._model = settings["model"] if isinstance(settings.get("model"), Model) else None
         chosen = Settings.read(settings | ({"model": self._model.name} if self._model else {}))
-        data = Dataset(columns, target, target_name, None, held_out)
+        data = Dataset(columns, target, target_name, uncertainties, held_out)
         if data.rows < _FEWEST_ROWS:
             raise InputError(f"a harness needs at least {_FEWEST_ROWS} rows")
         if data.held_out is None:
@@ -78,15 +81,23 @@ class Harness:
         table, settings = store.get("table"), merged(store.get("settings"), changes)
         cells = np.frombuffer(store.load(table["sha256"]), "<f8")
         store.close()
-        *inputs, target, held_out = cells.reshape(len(table["inputs"]) + 2, -1)
-        columns = dict(zip(table["inputs"], inputs, strict=True))
+        stored = cells.reshape(len(table["inputs"]) + 2 + table["has_uncertainties"], -1)
+        columns = dict(zip(table["inputs"], stored, strict=False))
+        target, held_out, *sigma = stored[len(columns) :]
         about = {"target_name": table["target"], "held_out": held_out, "own_actions": own_actions}
+        about["uncertainties"] = sigma[0] if sigma else None
         return cls(columns, target, directory=directory, **about, **settings)
 
     def _found_or_compare(self) -> None:
         lab, store, data = self._lab, self._lab.store, self._lab.data
-        cells = np.array([*data.columns.values(), data.target, data.held_out], "<f8").tobytes()
-        table = {"inputs": list(data.symbols.values()), "target": data.target_name}
+        sigma = [] if data.uncertainties is None else [data.uncertainties]
+        stored = [*data.columns.values(), data.target, data.held_out, *sigma]
+        cells = np.array(stored, "<f8").tobytes()
+        table = {
+            "inputs": list(data.symbols.values()),
+            "target": data.target_name,
+            "has_uncertainties": bool(sigma),
+        }
         settings, actions = lab.settings.model_dump(mode="json"), list(lab.actions)
         with store.transaction() if store.exists else store.creation():
             now = {"table": table | {"sha256": store.store(cells)}, "list of actions": actions}
@@ -123,6 +134,10 @@ class Harness:
             raise InputError(f"{action}: {explained(error)}") from None
         with self._lab.store.transaction():
             return self._lab.perform(form, Place(), strict=True).report
+
+    def suggest(self, formula: str) -> str:
+        """Fits a formula as `fit --formula` does, and keeps it. Returns its report."""
+        return self.call("evaluate_formula", f=str(with_parameters(formula, self.data)))
 
     def front(self) -> list[Candidate]:
         return self._lab.store.front()
@@ -178,6 +193,7 @@ class Harness:
                 max_complexity=settings.max_complexity,
                 seed=settings.seed,
                 threads=settings.threads,
+                uncertainties=lab.evaluator.uncertainties,
                 units=settings.units,
             )
             with lab.store.transaction():
@@ -196,7 +212,7 @@ class Harness:
         enough_rows = len(training[lab.evaluator.target]) >= _ROWS_TO_TRUST_NOISE
         return (
             lab.solved()
-            or start["status"] == "exact"
+            or start["status"] in ("exact", "close")
             or (start["status"] == "noise" and enough_rows)
         )
 
@@ -205,13 +221,14 @@ class Harness:
         lab, front, chosen = self._lab, self.front(), self._lab.choice()
         start, cost = lab.store.get("start") or {}, journal.spent(lab.store)
         status: Status = "ranked" if Expression(chosen.formula).variables else "none"
+        laws = [self._law(candidate, chosen) for candidate in front]
         if lab.solved():
-            status = "exact"
+            status = status_within_rounding(laws[front.index(chosen)], lab.data)
         elif start.get("id") == chosen.id:
             status = start["status"]
         calls = int(lab.store.value("SELECT total(calls) FROM ledger"))
         return lab.data.result(
-            [self._law(candidate, chosen) for candidate in front],
+            laws,
             chosen=front.index(chosen),
             status=status,
             usage={"calls": calls, "tokens": cost.tokens, "usd": cost.usd},
@@ -234,7 +251,8 @@ class Harness:
             formula = freed(Expression(candidate.formula))
             if not 0 < len(formula.parameters) < len(target):
                 return []
-            errors = formula.fit(training, target).errors
+            sigma = self._lab.evaluator.uncertainties
+            errors = formula.fit(training, target, uncertainties=sigma).errors
         except InputError:
             return []
         return [Constant(v, finite_or_none(errors[n])) for n, v in formula.parameters.items()]

@@ -36,7 +36,9 @@ class Laboratory:
         assert data.held_out is not None
         self.data, self.store, self.settings = data, store, settings
         target = data.target_symbol
-        self.evaluator = Evaluator({**data.columns, target: data.target}, target, data.held_out)
+        self.evaluator = Evaluator(
+            {**data.columns, target: data.target}, target, data.held_out, data.uncertainties
+        )
         self.actions = {action.__name__: action for action in (*_named(settings.actions), *own)}
         self.known = ACTIONS | self.actions
         for action in own:
@@ -52,6 +54,11 @@ class Laboratory:
         lines += [
             f"The unit of {s} is {units[name]}." for s, name in names.items() if name in units
         ]
+        if self.data.uncertainties is not None:
+            lines.append(
+                "The rows have known uncertainties, which weigh each RMSE and MSE. Of the fits, "
+                "only evaluate_formula and search use them, and only when y is the target."
+            )
         return "\n".join([*lines, self.settings.description])
 
     def workspace(self, place: Place, action: str, arguments: str) -> tuple[Workspace, int]:

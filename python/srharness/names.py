@@ -7,6 +7,9 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 from mathstation.runtime.extras import needing
 
@@ -18,13 +21,22 @@ NAME = re.compile(r"(?<![\w.'])[^\W\d]\w*(?![\w(='])")
 _PLAINLY_FREE = re.compile(r"[a-df-z]|[xyz]_?\d+")
 
 
+@cache
 @needing("fit")
+def _sympy_names() -> frozenset[str]:
+    """`sympy.__all__`, read from its source: importing SymPy takes longer than most searches."""
+    spec = find_spec("sympy")
+    if not (spec and spec.origin):
+        raise ModuleNotFoundError("No module named 'sympy'", name="sympy")
+    source = Path(spec.origin).read_text("utf-8")
+    lists = re.findall(r"^__all__\b.*?^[\])]", source, re.MULTILINE | re.DOTALL)
+    return frozenset(re.findall(r"['\"](\w+)['\"]", "".join(lists)))
+
+
 def _is_taken(name: str) -> bool:
     if _PLAINLY_FREE.fullmatch(name):
         return False
-    import sympy
-
-    return any(name in names for names in (_OURS, keyword.kwlist, vars(builtins), sympy.__all__))
+    return any(name in names for names in (_OURS, keyword.kwlist, vars(builtins), _sympy_names()))
 
 
 def _symbol(name: str) -> str:

@@ -16,7 +16,7 @@ from srharness.expression import Expression
 
 FORMAT = 1
 
-Status = Literal["exact", "noise", "approximate", "none", "given", "ranked"]
+Status = Literal["exact", "close", "noise", "approximate", "none", "given", "ranked"]
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,8 @@ class Result:
     def from_json(cls, text: str | bytes) -> Result:
         from pydantic import TypeAdapter, ValidationError
 
+        from mathstation.runtime.settings import explained
+
         try:
             fields: Any = json.loads(text)
         except (ValueError, RecursionError) as error:
@@ -122,9 +124,7 @@ class Result:
         try:
             result = TypeAdapter(cls).validate_python(fields)
         except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"]))
-            raise InputError(f"the saved result is damaged at {place}: {fault['msg']}") from None
+            raise InputError(f"the saved result is damaged: {explained(error)}") from None
         used = {symbol for law in result.front for symbol in law.expression.variables}
         if not (
             0 <= result.chosen < len(result.front)

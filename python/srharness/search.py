@@ -17,6 +17,7 @@ from mathstation.runtime import core_count
 from srharness.arrays import Columns, positive_vector
 from srharness.dataset import Dataset
 from srharness.errors import InputError
+from srharness.exactness import status_within_rounding
 from srharness.expression import Expression
 from srharness.names import NAME
 from srharness.presentation import over_one_denominator
@@ -49,12 +50,12 @@ def _unit_vectors(data: Dataset, units: Mapping[str, Unit]) -> list[list[float]]
     return exponents([units[name] for name in names])
 
 
-def _status(law: Law, residuals: str, rows: int) -> Status:
+def _status(law: Law, residuals: str, data: Dataset) -> Status:
     if residuals == "rounding":
-        return "exact"
+        return status_within_rounding(law, data)
     if not law.expression.variables:
         return "none"
-    spare = max(rows - len(law.constants), 1)
+    spare = max(data.rows - len(law.constants), 1)
     exceeds_uncertainties = (law.reduced_chi2 or 0) > 1.5 + 5 * math.sqrt(2 / spare)
     return "approximate" if residuals == "pattern" or exceeds_uncertainties else "noise"
 
@@ -130,14 +131,14 @@ def find_law(
     return data.result(
         front,
         chosen=found["chosen"],
-        status=_status(front[found["chosen"]], found["residuals"], data.rows),
+        status=_status(front[found["chosen"]], found["residuals"], data),
         stop=found["stop"],
         evaluations=found["evaluations"],
         notes=tuple(notes),
     )
 
 
-def _with_parameters(text: str, data: Dataset) -> Expression:
+def with_parameters(text: str, data: Dataset) -> Expression:
     """`text` in the columns' symbols, with a parameter for every other name."""
     symbol_of = {name: symbol for symbol, name in data.symbols.items()}
     symbol_of |= {symbol: symbol for symbol in data.symbols}
@@ -173,7 +174,7 @@ def fit_formula(
 ) -> Result:
     """Fits the user's formula, in which every name that is not a column is a constant."""
     data = Dataset(columns, target, target_name, uncertainties, held_out)
-    formula = _with_parameters(text, data)
+    formula = with_parameters(text, data)
     sigma = data.uncertainties
     fit = formula.fit(
         data.columns, data.target, uncertainties=sigma, restarts=_RESTARTS, seed=seed, rounded=True

@@ -1,4 +1,4 @@
-"""Reads CSV, TSV, xlsx and Parquet files into cells, and knows where each row was."""
+"""Reads CSV, TSV, xlsx and Parquet files into cells, and knows where each row was. Writes CSV."""
 
 from __future__ import annotations
 
@@ -9,13 +9,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
 
+from srharness.arrays import Floats
 from srharness.errors import InputError
 
 # A comma comes last, since it may be part of the numbers.
@@ -87,8 +89,6 @@ def _delimiter(text: str) -> str:
 
 
 def _read_text(path: Path) -> Cells:
-    from pyarrow import csv as arrow_csv
-
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -115,7 +115,7 @@ def _read_text(path: Path) -> Cells:
     keys = [str(index) for index in range(len(names))]
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(f"{text}\n".encode()),
+            pa.BufferReader((text if text.endswith("\n") else f"{text}\n").encode()),
             arrow_csv.ReadOptions(
                 use_threads=False, skip_rows_after_names=first, column_names=keys
             ),
@@ -155,7 +155,8 @@ def _read_workbook(path: Path, sheet: str | None) -> Cells:
     if sheet is None and len(titles) > 1:
         notes.append(f"only the first sheet, {titles[0]!r}, was read; --sheet names another")
     columns = [
-        pa.array([row[index] for row in rows[first:]], pa.string()) for index in range(width)
+        pa.chunked_array([[row[index] for row in rows[first:]]], pa.string())
+        for index in range(width)
     ]
     return Cells(names, columns, np.arange(first, len(rows)) + 1, notes=notes)
 
@@ -183,7 +184,22 @@ def read_cells(path: Path, sheet: str | None = None) -> Cells:
     except csv.Error as error:
         raise InputError(f"not a table: {error}") from None
     trimmed = [pc.utf8_trim_whitespace(column) for column in cells.columns]
-    filled = np.any([np.asarray(pc.binary_length(column)) > 0 for column in trimmed], axis=0)
+    filled = np.any([as_vector(pc.binary_length(c).cast(pa.float64())) for c in trimmed], axis=0)
     cells.columns = trimmed if filled.all() else [column.filter(filled) for column in trimmed]
     cells.places = cells.places[filled]
     return cells
+
+
+def write_rows(columns: list[Floats], file: BinaryIO) -> None:
+    """As CSV with no header, each number in the fewest digits that name it."""
+    buffers = (pa.py_buffer(np.ascontiguousarray(column)) for column in columns)
+    arrays = [pa.Array.from_buffers(pa.float64(), len(columns[0]), [None, b]) for b in buffers]
+    table = pa.Table.from_arrays(arrays, [str(index) for index in range(len(arrays))])
+    arrow_csv.write_csv(table, file, arrow_csv.WriteOptions(include_header=False))
+
+
+def as_vector(column: Any) -> Floats:
+    """A column of doubles. Arrow's own conversion imports pandas, which takes a quarter second."""
+    if column.null_count:
+        return np.asarray(column)
+    return np.concatenate([np.empty(0), *map(np.from_dlpack, column.chunks)])

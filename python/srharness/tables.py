@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from numpy.typing import NDArray
 
 from srharness.arrays import Floats
 from srharness.errors import InputError
-from srharness.table_files import read_cells
+from srharness.table_files import as_vector, read_cells
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_MARKS = {"comma": ",", "point": "."}
 _SPACES = " \u00a0\u202f'"
 
 
@@ -28,10 +30,10 @@ def _matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
 
 
 class Table:
-    """`decimal` is the decimal mark, if the file leaves it in doubt."""
+    """`decimal` names the decimal mark, `comma` or `point`, if the file leaves it in doubt."""
 
     def __init__(self, path: Path, sheet: str | None = None, decimal: str | None = None) -> None:
-        self.path, self._decimal = path, decimal
+        self.path, self._decimal = path, decimal and _MARKS[decimal]
         try:
             self._cells = read_cells(path, sheet)
         except InputError as error:
@@ -56,6 +58,24 @@ class Table:
             known = ", ".join(map(repr, self.names))
             raise InputError(f"{self.path} has no column {name!r}, only {known}")
         return name.strip()
+
+    def resolve_lists(self, lists: Iterable[str]) -> set[str]:
+        """The columns in some texts, each one column's name or several with commas between."""
+        split = ([text] if text.strip() in self.names else text.split(",") for text in lists)
+        return {self.resolve(name) for names in split for name in names if name.strip()}
+
+    def split(self, target: str | None, aside: Set[str]) -> tuple[dict[str, Floats], Floats, str]:
+        """The inputs, the target and its name. By default it is the last column not set aside."""
+        names = [name for name in self.names if name not in aside]
+        if len(names) < 2:
+            raise InputError(
+                f"{self.path}: a fit needs a target and an input, but has only {names}"
+            )
+        name = self.resolve(target) if target else names[-1]
+        if name in aside:
+            raise InputError(f"{name!r} cannot be the target and also be set aside")
+        inputs = {other: self.numbers(other) for other in names if other != name}
+        return inputs, self.numbers(name), name
 
     def texts(self, name: str) -> Any:
         try:
@@ -82,7 +102,7 @@ class Table:
             return "."
         if self._cells.delimiter == ";" or (commas & ~_matches(texts, _grouped(","))).any():
             return ","
-        complaint = "may have a decimal comma or a thousands comma; give --decimal , or --decimal ."
+        complaint = "may have a decimal comma or a thousands comma; give --decimal comma or point"
         raise self.fault(name, commas, complaint)
 
     def _parsed(self, name: str) -> Floats:
@@ -111,7 +131,7 @@ class Table:
             if is_text and self._decimal == ",":
                 values = self._parsed(name)
             else:
-                values = np.asarray(cells.cast(pa.float64(), safe=False))
+                values = as_vector(cells.cast(pa.float64(), safe=False))
         except pa.ArrowException:
             values = self._parsed(name)
         if not np.isfinite(values).all():

@@ -259,3 +259,16 @@ def test_code_runs_in_the_sandbox(tmp_path):
 )
 def test_a_rational_polynomial_is_written_over_one_denominator(formula, written):
     assert over_one_denominator(formula) == written
+
+
+def test_uncertainties_weigh_fits_and_ranks_and_are_stored(tmp_path):
+    x = np.linspace(1, 5, 200)
+    sigma = np.where(np.arange(200) % 2, 100, 0.01)
+    y = 2 * x + np.where(sigma > 1, 20 * x, np.random.default_rng(0).normal(0, 0.01, 200))
+    Harness({"x": x}, y, uncertainties=sigma, directory=tmp_path).close()
+    run = Harness.open(tmp_path)
+    run.call("evaluate_formula", f="12*x")
+    run.suggest("k*x")
+    law = run.result().law
+    assert law.expression.value([1]) == pytest.approx(2, abs=0.01)
+    assert law.reduced_chi2 < 2

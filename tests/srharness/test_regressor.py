@@ -43,7 +43,7 @@ def test_pickles_and_json_predict_alike(model):
     ("change", "cause"),
     [
         ({"format": 2}, "format 1, not 2"),
-        ({"front": 3}, "damaged at front"),
+        ({"front": 3}, "damaged: front"),
         ({"symbols": {}}, "disagree"),
     ],
 )

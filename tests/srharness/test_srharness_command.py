@@ -71,7 +71,7 @@ def test_a_formula_of_ones_own(run):
         ("fit data.csv --target E --ignore E", "cannot be the target"),
         (f"{FIT} --hold-out lab=C", "no row has 'C'"),
         (f"{FIT} --ignore lab --unit E=J", "no unit is given for 'Temp"),
-        (f"{FIT} --ignore lab --plot nowhere/fit.png", "no folder"),
+        (f"{FIT} --ignore lab --plot data.csv/fit.png", "data.csv: File exists"),
         (f"{FIT} --ignore lab --formula 'k*(Temp'", "expected ')'"),
         ("predict data.csv data.csv", "is JSON"),
         ("bench data.csv", "not a suite"),

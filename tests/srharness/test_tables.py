@@ -1,9 +1,14 @@
 """Files as people save them give the same numbers, or an error that names the place."""
 
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
+import sympy
 
 from srharness import InputError
+from srharness.names import symbols_for
 from srharness.tables import Table
 
 EXPECTED = {"a": [1.5, -2.0, 1234.25], "b": [1e-30, 0.25, 7.0]}
@@ -81,6 +86,18 @@ def test_faults_are_named(tmp_path, content, cause):
         read(tmp_path, content)
 
 
-@pytest.mark.parametrize(("mark", "value"), [(",", 1.234), (".", 1234)])
+@pytest.mark.parametrize(("mark", "value"), [("comma", 1.234), ("point", 1234)])
 def test_the_user_settles_an_ambiguous_comma(tmp_path, mark, value):
     assert read(tmp_path, "a\tb\n1,234\t2\n", decimal=mark)["a"] == [value]
+
+
+def test_every_name_of_sympy_is_avoided():
+    assert not set(symbols_for(sympy.__all__)) & set(sympy.__all__)
+
+
+def test_a_fit_of_a_plain_file_loads_neither_sympy_nor_pandas(tmp_path):
+    (tmp_path / "t.csv").write_text("mass,F\n" + "".join(f"{n},{2 * n}\n" for n in range(1, 20)))
+    command = [sys.executable, "-X", "importtime", "-m", "srharness", "fit", tmp_path / "t.csv"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.split("|")[-1].strip() for line in log.splitlines()}
+    assert loaded & {"pyarrow", "pandas", "sympy"} == {"pyarrow"}

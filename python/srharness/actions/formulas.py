@@ -32,7 +32,10 @@ def freed(formula: Expression) -> Expression:
 
 def _fitted(work: Workspace, formula: Expression, y: View, restarts: int, rows: slice) -> Fit:
     columns = {name: work.columns[name][rows] for name in [*formula.variables, work.target]}
-    return formula.fit(columns, y.values[rows], restarts=restarts, rounded=True)
+    sigma = work.uncertainties(y, rows)
+    return formula.fit(
+        columns, y.values[rows], uncertainties=sigma, restarts=restarts, rounded=True
+    )
 
 
 def evaluate_formula(work: Workspace, f: str, y: str | None = None, fit: bool = False) -> str:
@@ -87,7 +90,9 @@ def constant_fit(work: Workspace, f: str, y: str | None = None) -> str:
         raise InputError(f"it needs 1 to {_MOST_SNAPPED} numbers that are not small integers")
     rows = spread(len(target.values), _FIT_ROWS)
     fit, count = _fitted(work, formula, target, 0, rows), len(target.values[rows])
-    allowed, made = max(fit.loss * (1 + 10 / count), work.floor(target) * count), []
+    sigma = work.uncertainties(target, rows)
+    total_weight = count if sigma is None else float((sigma**-2).sum())
+    allowed, made = max(fit.loss * (1 + 10 / count), work.floor(target) * total_weight), []
     for name in sorted(
         fit.values, key=lambda name: fit.errors[name] / (abs(fit.values[name]) or 1)
     ):

@@ -41,12 +41,17 @@ def search(
         max_complexity=max_complexity,
         seed=work.settings.seed,
         threads=work.settings.threads,
+        uncertainties=work.uncertainties(target),
     )
     work.interrupted = result.stop == "interrupted"
     texts = {name: view.text for name, view in named.items()}
     laws = [result.law, *(law for law in reversed(result.front) if law is not result.law)][:_KEPT]
     reports = [work.propose(substituted(law.formula, texts), target, brief=True) for law in laws]
-    verdicts = {"exact": "fits to the rounding", "noise": "leaves what looks like noise"}
+    verdicts = {
+        "exact": "fits to the rounding",
+        "close": "fits to the rounding, but may be only an approximation",
+        "noise": "leaves what looks like noise",
+    }
     outcome = verdicts.get(result.status, "is no law; try a simpler view, or more time")
     return "\n".join([f"The first of these {outcome}.", *reports])
 

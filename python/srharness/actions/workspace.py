@@ -52,6 +52,7 @@ class Workspace:
         self.proposed: list[Candidate] = []
         self.interrupted = False
         self._score, self._store, self._evidence = evaluator.score, store, evidence
+        self._uncertainties = evaluator.uncertainties
         self._prefix = candidate_prefix(self.columns)
 
     def expression(self, text: str) -> Expression:
@@ -91,6 +92,11 @@ class Workspace:
         if not views:
             raise InputError("no input can be used")
         return views
+
+    def uncertainties(self, y: View, rows: slice = slice(None)) -> Floats | None:
+        """The target's, if it has them. Those of any other view are unknown."""
+        known = self._uncertainties
+        return known[rows] if known is not None and y.text == self.target else None
 
     def floor(self, y: View) -> float:
         """The mean squared error in this view that rounding alone explains."""

@@ -6,13 +6,9 @@ import argparse
 import math
 from pathlib import Path
 
+from mathstation.runtime.command import add_threads, positive_integer
+
 RESULT_FILE = "result.json"
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 2**63:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
-    return int(text)
 
 
 def positive(text: str) -> float:
@@ -25,14 +21,14 @@ def positive(text: str) -> float:
 
 
 def _seed(text: str) -> int:
-    return 0 if text == "0" else count(text)
+    return 0 if text == "0" else positive_integer(text)
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx or Parquet")
     parser.add_argument("--sheet", metavar="NAME", help="of a workbook; default: the first")
     parser.add_argument(
-        "--decimal", choices=".,", metavar="MARK", help="'.' or ',', if the file leaves it in doubt"
+        "--decimal", choices=("comma", "point"), help="the mark, if the file leaves it in doubt"
     )
 
 
@@ -40,12 +36,12 @@ def add_limits(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--time", type=positive, metavar="SECONDS", help="default: 30")
     parser.add_argument(
         "--evaluations",
-        type=count,
+        type=positive_integer,
         metavar="N",
         help="a limit on work, in place of time, that makes a run repeatable",
     )
-    parser.add_argument("--seed", type=_seed, default=0, metavar="N")
-    parser.add_argument("--threads", type=count, metavar="N", help="default: one per core")
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: 0")
+    add_threads(parser)
 
 
 def time_limit(options: argparse.Namespace) -> float | None:

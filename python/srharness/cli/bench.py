@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mathstation import _core
+from mathstation.runtime.command import positive_integer
 from mathstation.runtime.executor import add_options, open_executor
 from srharness.cli import arguments, steering
 from srharness.errors import InputError
@@ -30,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--anonymise", "--anonymize", action="store_true", help="hide the names and units")
     add("--noise", type=_fraction, default=0.0, metavar="FRACTION", help="of the target's RMS")
     add("--only", action="append", metavar="PATTERN", help="problems to run, such as 'lsr_synth/*'")
-    add("--sample", type=arguments.count, metavar="N", help="a random N problems, by the seed")
+    add("--sample", type=positive_integer, metavar="N", help="a random N problems, by the seed")
     arguments.add_limits(parser)
     add_options(parser, default="one problem at a time, with every thread")
     add("--json", action="store_true", help="print every record and the summary as one object")

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mathstation.runtime.command import positive_integer
 from srharness.cli import arguments, outputs, steering
 from srharness.errors import InputError
 
@@ -41,17 +42,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="judge by the rows with this value, or by the column's top fifth",
     )
     add("--formula", metavar="TEXT", help="fit this in place of a search, such as 'a*x**b'")
-    add("--max-complexity", type=arguments.count, metavar="NODES", help="default: 60")
+    add("--max-complexity", type=positive_integer, metavar="NODES", help="default: 60")
     arguments.add_limits(parser)
     arguments.add_file(parser)
     add("--dir", type=Path, metavar="DIR", help="save the result here, for predict and resume")
     outputs.add_options(parser)
     steering.add_options(parser)
-
-
-def _ignored(table: Table, given: list[str]) -> set[str]:
-    lists = ([text] if text in table.names else text.split(",") for text in given)
-    return {table.resolve(name) for names in lists for name in names}
 
 
 def _held_out(table: Table, text: str) -> tuple[NDArray[np.bool_], set[str]]:
@@ -82,15 +78,16 @@ def _units(table: Table, given: list[str]) -> dict[str, str] | None:
 def _steer(options: argparse.Namespace, settings: dict[str, Any], **table: Any) -> Result:
     from srharness.harness import Harness
 
-    if options.sigma or options.formula is not None:
-        raise InputError("--model cannot be used with --sigma or --formula")
     if options.max_complexity:
         settings["max_complexity"] = options.max_complexity
     if "time_limit" in settings:
         settings["time_limit"] = _left(options, settings["time_limit"])
     # What has been paid for is always kept.
     options.dir = options.dir or Path("runs", f"{time.strftime('fit-%Y%m%d-%H%M%S')}-{os.getpid()}")
-    return Harness(directory=options.dir, **table, **settings).run(outputs.log)
+    harness = Harness(directory=options.dir, **table, **settings)
+    if options.formula is not None:
+        harness.suggest(options.formula)
+    return harness.run(outputs.log)
 
 
 def _left(options: argparse.Namespace, limit: float) -> float:
@@ -103,10 +100,10 @@ def run(options: argparse.Namespace) -> int:
     from srharness.cli.report import Progress
     from srharness.tables import Table
 
-    if options.formula is not None and options.unit:
+    if options.formula is not None and options.unit and options.model is None:
         raise InputError("--unit guides a search, and has no effect on --formula")
     table = Table(options.file, options.sheet, options.decimal)
-    aside = _ignored(table, options.ignore)
+    aside = table.resolve_lists(options.ignore)
     held_out = sigma = None
     if options.hold_out:
         held_out, labels = _held_out(table, options.hold_out)
@@ -116,14 +113,8 @@ def run(options: argparse.Namespace) -> int:
         aside.add(table.resolve(options.sigma))
         if (sigma <= 0).any():
             raise table.fault(options.sigma, sigma <= 0, "is not a positive uncertainty")
-    names = [name for name in table.names if name not in aside]
-    if len(names) < 2:
-        raise InputError(f"{options.file}: a fit needs a target and an input, but has only {names}")
-    name = table.resolve(options.target) if options.target else names[-1]
-    if name in aside:
-        raise InputError(f"{name!r} cannot be the target and also be set aside")
-    columns = {other: table.numbers(other) for other in names if other != name}
-    target, units = table.numbers(name), _units(table, options.unit)
+    columns, target, name = table.split(options.target, aside)
+    units = _units(table, options.unit)
     outputs.prepare(options)
     common = {
         "target_name": name,
@@ -132,8 +123,8 @@ def run(options: argparse.Namespace) -> int:
         "held_out": held_out,
     }
     if settings := steering.settings(options):
-        about = {"target_name": name, "held_out": held_out, "units": units}
-        result = _steer(options, settings, columns=columns, target=target, **about)
+        about = {"target_name": name, "uncertainties": sigma, "held_out": held_out}
+        result = _steer(options, settings, columns=columns, target=target, units=units, **about)
     elif options.formula is not None:
         result = search.fit_formula(options.formula, columns, target, **common)
     else:

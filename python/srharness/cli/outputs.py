@@ -6,6 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from mathstation.runtime.command import printable
 from mathstation.runtime.files import write_atomically
 from srharness.cli import arguments
 from srharness.errors import InputError
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from srharness.arrays import Floats
     from srharness.result import Result
 
-_PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -32,9 +33,8 @@ def prepare(options: argparse.Namespace) -> None:
         raise InputError(f"--plot {options.plot}: the name must end in {', '.join(_PLOT_SUFFIXES)}")
     if options.dir:
         options.dir.mkdir(parents=True, exist_ok=True)
-    for flag, path in (("--plot", options.plot), ("--certificate", options.certificate)):
-        if path and not path.parent.is_dir():
-            raise InputError(f"{flag} {path}: there is no folder {path.parent}")
+    for path in filter(None, (options.plot, options.certificate)):
+        path.parent.mkdir(parents=True, exist_ok=True)
     if (path := options.certificate) and path.exists():
         from mathstation.verifiers import verify
 
@@ -44,7 +44,7 @@ def prepare(options: argparse.Namespace) -> None:
 
 def log(line: str) -> None:
     """A model's or a server's words may be in it."""
-    print("".join(c if c.isprintable() else " " for c in line), file=sys.stderr, flush=True)
+    print(printable(line), file=sys.stderr, flush=True)
 
 
 def deliver(

@@ -7,7 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
-from srharness.cli import arguments
+from srharness.cli import arguments, outputs
 from srharness.errors import InputError
 
 
@@ -22,6 +22,7 @@ def run(options: argparse.Namespace) -> int:
     import numpy as np
 
     from srharness.result import Result
+    from srharness.table_files import write_rows
     from srharness.tables import Table
 
     path = options.saved / arguments.RESULT_FILE if options.saved.is_dir() else options.saved
@@ -44,9 +45,8 @@ def run(options: argparse.Namespace) -> int:
     if undefined := np.sum(~np.isfinite(values)):
         notes.append(f"the formula is not finite on {undefined} of {table.rows} rows")
     for note in notes:
-        print(f"note: {note}", file=sys.stderr)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow([*columns, result.target, "extrapolated"])
-    printed = [*columns.values(), values, extrapolated.astype(int)]
-    writer.writerows(zip(*(column.tolist() for column in printed), strict=True))
+        outputs.log(f"note: {note}")
+    csv.writer(sys.stdout, lineterminator="\n").writerow([*columns, result.target, "extrapolated"])
+    sys.stdout.flush()
+    write_rows([*columns.values(), values, extrapolated.astype(float)], sys.stdout.buffer)
     return 0

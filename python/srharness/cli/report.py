@@ -13,6 +13,7 @@ from srharness.result import Constant, Law, Result, figure
 _SECONDS_BETWEEN_LINES = 2.0
 _STATUS = {
     "exact": "It fits to within the rounding of the numbers.",
+    "close": "It fits to within the rounding, but with so few digits an approximation could too.",
     "noise": "What it leaves looks like noise.",
     "approximate": "No law was found: this approximation misses part of the pattern.",
     "none": "No law was found: no formula does better than a constant.",

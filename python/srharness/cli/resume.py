@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from mathstation.runtime.command import add_threads
 from srharness.cli import arguments, outputs, steering
 
 
@@ -12,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("dir", type=Path, metavar="DIR", help="what fit --model kept")
     add("--time", type=arguments.positive, metavar="SECONDS", help="default: the run's own limit")
-    add("--threads", type=arguments.count, metavar="N")
+    add_threads(parser)
     outputs.add_options(parser)
     steering.add_means(parser)
 
@@ -24,5 +25,5 @@ def run(options: argparse.Namespace) -> int:
     outputs.prepare(options)
     data = harness.data
     columns = {name: data.columns[symbol] for symbol, name in data.symbols.items()}
-    outputs.deliver(options, harness.run(outputs.log), columns, data.target)
+    outputs.deliver(options, harness.run(outputs.log), columns, data.target, data.uncertainties)
     return 0

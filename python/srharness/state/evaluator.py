@@ -34,7 +34,14 @@ class Score:
 
 
 class _Split:
-    def __init__(self, columns: dict[str, Floats], target: str, rows: NDArray[np.bool_]) -> None:
+    def __init__(
+        self,
+        columns: dict[str, Floats],
+        target: str,
+        rows: NDArray[np.bool_],
+        weights: Floats | None,
+    ) -> None:
+        self.weights = 1.0 if weights is None else weights[rows]
         self.columns = {name: values[rows] for name, values in columns.items()}
         self.target = self.columns[target]
         for values in self.columns.values():
@@ -46,7 +53,7 @@ class _Split:
 
     def metrics(self, predicted: Floats, constants: int) -> dict[str, Any]:
         misses, rows = np.abs(self.target - predicted), len(predicted)
-        mse = float(np.mean(misses**2))
+        mse = float(np.mean(self.weights * misses**2))
         (pearson,), (spearman,) = self._with_target(predicted)
         fit = rows * np.log(mse)
         figures = {
@@ -54,7 +61,7 @@ class _Split:
             "rmse": mse**0.5,
             "mae": misses.mean(),
             "mape": np.mean(misses / np.abs(self.target)),
-            "r2": 1 - mse / self.target.var(),
+            "r2": 1 - np.mean(misses**2) / self.target.var(),
             "aic": fit + 2 * constants,
             "bic": fit + math.log(rows) * constants,
             "pearson": pearson,
@@ -65,11 +72,21 @@ class _Split:
 
 class Evaluator:
     def __init__(
-        self, columns: dict[str, Floats], target: str, held_out: NDArray[np.bool_]
+        self,
+        columns: dict[str, Floats],
+        target: str,
+        held_out: NDArray[np.bool_],
+        uncertainties: Floats | None = None,
     ) -> None:
-        """`columns` includes the target."""
-        self._train = _Split(columns, target, ~held_out)
-        self._validation = _Split(columns, target, held_out)
+        """`columns` includes the target. `uncertainties` weigh every mean squared error."""
+        weights = None
+        if uncertainties is not None:
+            weights = (uncertainties.min() / uncertainties) ** 2
+            weights /= weights.mean()
+        self.uncertainties = None if uncertainties is None else uncertainties[~held_out]
+        """Those of the training rows."""
+        self._train = _Split(columns, target, ~held_out, weights)
+        self._validation = _Split(columns, target, held_out, weights)
         self.training, self.target = self._train.columns, target
         self.inputs = [name for name in columns if name != target]
         self.rows, self.held_share = len(held_out), float(held_out.mean())

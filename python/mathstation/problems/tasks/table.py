@@ -37,12 +37,10 @@ def read(path: Path, parameters: Mapping[str, Any]) -> bytes:
     if unknown := parameters.keys() - {"target", "ignore"}:
         raise ProblemError(f"a table has no parameter {min(unknown)!r}, only: target, ignore")
     try:
-        file, listed = Table(path), str(parameters.get("ignore", ""))
-        ignored = {file.resolve(name) for name in listed.split(",") if name.strip()}
-        names = [name for name in file.names if name not in ignored]
-        name = file.resolve(str(parameters.get("target", names[-1] if names else "")))
-        columns = {other: file.numbers(other) for other in names if other != name}
-        table = exact_table(columns, target := file.numbers(name), name)
+        file = Table(path)
+        ignored = file.resolve_lists([str(parameters.get("ignore", ""))])
+        columns, target, name = file.split(str(parameters.get("target", "")), ignored)
+        table = exact_table(columns, target, name)
     except (InputError, OSError) as error:
         raise ProblemError(str(error)) from None
     if len(target) < _FEWEST_ROWS or target.min() == target.max():
