@@ -14,6 +14,8 @@ use crate::tree::Expr;
 const BLOCK: usize = 384;
 /// The rows that a thread takes at a time. Fewer would not repay starting it.
 const SHARE: usize = 1 << 16;
+/// In rows.
+const CACHE_LINE: usize = 8;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
@@ -46,6 +48,22 @@ pub struct Evaluator {
     places: Vec<usize>,
     registers: usize,
     parameters: usize,
+    /// The rows of the next block to fetch before each kernel, or zero if there is no kernel.
+    fetched_at_once: usize,
+}
+
+/// Starts to bring `values` into the cache.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch(values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        for value in values.iter().step_by(CACHE_LINE) {
+            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
+                std::ptr::from_ref(value).cast(),
+            );
+        }
+    }
 }
 
 /// For each step, the last step that reads it.
@@ -93,7 +111,10 @@ impl Evaluator {
             }
             stages.push(Stage::Arithmetic(run));
         }
-        Self { stages, places, registers: needed_until.len(), parameters }
+        let kernels = stages.iter().filter(|stage| matches!(stage, Stage::Kernel(..))).count();
+        let fetched_at_once =
+            if kernels == 0 { 0 } else { BLOCK.div_ceil(kernels).next_multiple_of(CACHE_LINE) };
+        Self { stages, places, registers: needed_until.len(), parameters, fetched_at_once }
     }
 
     /// Fills `out`. Every dense or gathered column must be as long as it.
@@ -127,7 +148,8 @@ impl Evaluator {
         parallel::map(threads, shares, |(index, out)| share(index * SHARE, out));
     }
 
-    /// `inputs` holds a block of each parameter, then of each column.
+    /// `inputs` holds a block of each parameter, then of each column. A piece of each slice in
+    /// `ahead` is fetched before each kernel, which computes for long enough to hide the wait.
     #[inline(always)]
     fn block<S: Simd>(
         &self,
@@ -135,7 +157,9 @@ impl Evaluator {
         inputs: &[&[f64]],
         registers: &mut [Register],
         out: &mut [f64],
+        ahead: &[&[f64]],
     ) {
+        let mut fetched = 0;
         for stage in &self.stages {
             let (step, index) = match stage {
                 Stage::Kernel(step, index) => (step, *index),
@@ -144,6 +168,10 @@ impl Evaluator {
                     continue;
                 }
             };
+            for values in ahead {
+                prefetch(&values[fetched..BLOCK.min(fetched + self.fetched_at_once)]);
+            }
+            fetched = BLOCK.min(fetched + self.fetched_at_once);
             let (place, rows) = (self.places[index], out.len());
             let (below, rest) = registers.split_at_mut(place);
             let (written, above) = rest.split_at_mut(1);
@@ -183,7 +211,10 @@ impl WithSimd for Share<'_> {
         for (constant, value) in constants.iter_mut().zip(parameters) {
             constant.0[..BLOCK.min(self.out.len())].fill(*value);
         }
-        for (index, out) in self.out.chunks_mut(BLOCK).enumerate() {
+        // A shorter table lies in the cache already.
+        let looks_ahead = self.out.len() >= SHARE && evaluator.fetched_at_once > 0;
+        let mut blocks = self.out.chunks_mut(BLOCK).enumerate().peekable();
+        while let Some((index, out)) = blocks.next() {
             let (first, rows) = (self.first + index * BLOCK, out.len());
             let mut inputs = Vec::with_capacity(constants.len() + columns.len());
             inputs.extend(constants.iter().map(|constant| &constant.0[..]));
@@ -200,7 +231,20 @@ impl WithSimd for Share<'_> {
                     buffer
                 });
             }
-            evaluator.block(simd, &inputs, registers, out);
+            let mut ahead = Vec::new();
+            if looks_ahead
+                && let Some((_, next)) = blocks.peek()
+                && next.len() == BLOCK
+            {
+                ahead.reserve(columns.len() + 1);
+                ahead.push(&next[..]);
+                for column in columns {
+                    if let Column::Dense(values) = column {
+                        ahead.push(&values[first + BLOCK..][..BLOCK]);
+                    }
+                }
+            }
+            evaluator.block(simd, &inputs, registers, out, &ahead);
         }
     }
 }

@@ -180,7 +180,12 @@ impl Formula {
             self.evaluator.evaluate(&columns, &self.values, out, 1);
             return Ok(Some(PyArray1::from_slice(py, out)));
         }
-        let array = PyArray1::zeros(py, rows, false);
+        // Every row is written, and clearing a long array first is a pass over memory.
+        let array = if rows < LONG {
+            PyArray1::zeros(py, rows, false)
+        } else {
+            py.import("numpy")?.call_method1("empty", (rows,))?.cast_into()?
+        };
         let mut writer = array.try_readwrite()?;
         let out = writer.as_slice_mut()?;
         let mut run = || self.evaluator.evaluate(&columns, &self.values, out, threads);
