@@ -43,9 +43,9 @@ def running_on(cluster):
     return next((pair for pair in found if pair[1]), None)
 
 
-def scratch_folders(cluster):
-    return list(cluster.folder.glob("*/tmp/mathstation-*"))
+def scratch_folders(worker):
+    return list(worker.home.glob("tmp/mathstation-*"))
 
 
-def children(pid):
-    return psutil.Process(pid).children()
+def descendants(pid):
+    return [child.pid for child in psutil.Process(pid).children(recursive=True)]

@@ -37,6 +37,13 @@ def spare(tmp_path):
         yield cluster
 
 
+@pytest.fixture
+def forgiving(tmp_path):
+    """Two workers and Dask's own settings, for a test to break."""
+    with guarded_cluster(tmp_path / "cluster", 2) as cluster:
+        yield cluster
+
+
 @pytest.fixture(autouse=True)
 def client_sockets(tmp_path, monkeypatch):
     """The commands that a test starts listen nowhere, and reach only loopback."""

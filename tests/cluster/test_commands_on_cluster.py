@@ -15,7 +15,7 @@ from benchmarks.cases import ROOT
 from mathstation.problems import part
 from mathstation.problems.finding import NothingFound, seeds
 from mathstation.runtime.executor import open_executor
-from processes import children, eventually
+from processes import descendants, eventually
 from support import CERTIFICATES
 
 LIAR = """
@@ -36,15 +36,15 @@ def test_find_streams_improvements_and_ctrl_c_keeps_the_best(cluster, tmp_path, 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-m", "mathstation", *words], **pipes) as search:
         first = Fraction(search.stderr.readline().split()[2])
-        eventually(lambda: all(children(worker.pid) for worker in cluster.workers))
-        assert not children(search.pid)
+        eventually(lambda: all(descendants(worker.pid) for worker in cluster.workers))
+        assert not descendants(search.pid)
         search.send_signal(signal.SIGINT)
         printed, complaints = search.communicate(timeout=60)
     assert (search.returncode, "Traceback" in complaints) == (130, False)
     assert ": valid: " in printed
     assert Fraction(mathstation.verify(out).value) < first + Fraction(1, 10**12)
     assert "socket.connect" in client_sockets.read_text()
-    eventually(lambda: not any(children(worker.pid) for worker in cluster.workers))
+    eventually(lambda: not any(descendants(worker.pid) for worker in cluster.workers))
 
 
 def test_a_start_travels_to_the_workers(cluster):

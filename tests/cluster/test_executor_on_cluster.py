@@ -66,10 +66,10 @@ def test_cancelling_ends_the_program_on_its_worker(cluster, executor):
     cancel = threading.Event()
     with ThreadPoolExecutor() as threads:
         call = threads.submit(executor.run_python, FOREVER, Limits(), cancel=cancel)
-        _, pids = eventually(lambda: running_on(cluster))
+        worker, pids = eventually(lambda: running_on(cluster))
         cancel.set()
         assert isinstance(call.exception(), Cancelled)
-    eventually(lambda: not any(map(alive, pids)) and not scratch_folders(cluster))
+    eventually(lambda: not any(map(alive, pids)) and not scratch_folders(worker))
 
 
 def test_a_killed_client_leaves_no_program_running(cluster):
@@ -79,9 +79,9 @@ def test_a_killed_client_leaves_no_program_running(cluster):
         f".run_python({FOREVER!r}, sandbox.Limits())"
     )
     with subprocess.Popen([sys.executable, "-c", program]) as caller:
-        _, pids = eventually(lambda: running_on(cluster))
+        worker, pids = eventually(lambda: running_on(cluster))
         caller.kill()
-    eventually(lambda: not any(map(alive, pids)) and not scratch_folders(cluster))
+    eventually(lambda: not any(map(alive, pids)) and not scratch_folders(worker))
 
 
 def test_another_version_pauses(executor, monkeypatch):
@@ -128,9 +128,7 @@ def test_only_a_task_that_goes_on_killing_workers_fails(spare):
     def kill_its_worker():
         worker, pids = eventually(lambda: running_on(spare))
         worker.kill()
-        eventually(
-            lambda: not any(map(alive, pids)) and not list(worker.home.glob("tmp/mathstation-*"))
-        )
+        eventually(lambda: not any(map(alive, pids)) and not scratch_folders(worker))
 
     spare.add_worker()
     spare.add_worker()

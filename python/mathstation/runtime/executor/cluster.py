@@ -93,8 +93,8 @@ class ClusterExecutor(Executor):
             )
 
     def _admit(self, threads: int) -> int:
-        # A second task waits at each worker, which so never idles while an answer travels.
-        return int(self._busy < 2 * self.workers)
+        # Tasks wait here, since Dask could queue one behind a long one while a worker idles.
+        return int(self._busy < self.workers)
 
     def _run_python(
         self,
