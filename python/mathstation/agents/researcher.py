@@ -176,7 +176,7 @@ class Researcher:
         query = "SELECT text FROM announcements WHERE agent = ?"
         items += [f"\n{text}" for (text,) in world.db.rows(query, agent.id)]
         for room in (ROOMS[name] for name in agent.helped if name in ROOMS):
-            items.append(f"\n## {room.title}\n{room.help(world.settings)}")
+            items.append(f"\n## {room.title}\n{room.help(world.settings, agent)}")
         return "\n".join([*items, world.task.manual() if "read_task" in agent.last else ""])
 
 

@@ -19,7 +19,6 @@ from mathstation.rooms.private_memory import Note
 from mathstation.rooms.public_memory import Post
 from mathstation.rooms.research import EXPERIMENT_JOBS, RunFinder
 from mathstation.runtime.models import user
-from mathstation.runtime.prose import clipped
 from mathstation.state import experiments
 from mathstation.state.database import Row
 from mathstation.state.world import Agent, Stage, World
@@ -77,8 +76,9 @@ class Searcher:
         if not any(run and run["tick"] + 2 > agent.last.get("draft", 0) for run in runs):
             return
         lines = [f"Eval #{run['id']}: {run['instruction']} {run['report']}" for run in runs if run]
+        value = news[0]["value"]
         yield Publish(
-            title=f"{news[0]['track']}: {clipped(news[0]['value'], 24)}"[:150],
+            title=f"{news[0]['track']}: {value[:32]}{'…' if value[32:] else ''}"[:150],
             abstract=f"{LABEL} found this by running finders.",
             content="\n\n".join(lines),
             experiments=[check["experiment"] for check in news],

@@ -50,6 +50,12 @@ class _Library:
         posts = [text for (text,) in world.db.rows(query, hit.id)]
         return f"{hit}\n" + quoted("\n".join([threads.get(world.db, hit.id)["abstract"], *posts]))
 
+    def headline(self, hit: documents.Hit) -> str:
+        experiment = experiments.get(self._world.db, hit.id) if hit.kind == "Eval" else None
+        if experiment:
+            return experiments.headline(self._world, experiment)
+        return f"{hit.kind} #{hit.id}: {hit.title}"
+
     def checked(self, report: str) -> str:
         """Strikes out each citation of something that does not exist for this reader."""
 
@@ -70,7 +76,7 @@ def run(session: Session, job: Job) -> Callable[[World], None]:
     with session.services.surveyors:
         report = _report(session, model, library, question, sources) if model else ""
     if not report:
-        matches = "\n".join(map(str, library.shown.values())) or "None."
+        matches = "\n".join(map(library.headline, library.shown.values())) or "None."
         report = f"No model wrote a report. These records match:\n{matches}"
     text = quoted(library.checked(clipped(report, _LONGEST_REPORT)))
     return lambda world: world.tell(job.agent, f"The surveyor reports (unverified):\n{text}")

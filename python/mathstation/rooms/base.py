@@ -52,7 +52,8 @@ class Visit:
 
     def enter(self, room: str, page: int | None = None) -> None:
         self.agent.room = room
-        self.pages[room] = page or self.pages.get(room, 1)
+        # A seat sees a listing when it asks for one. Page 0 is only the help of a first visit.
+        self.pages[room] = page or self.pages.get(room, 0 if self.agent.is_seat else 1)
 
     def find(self, names: Sequence[str]) -> list[Agent]:
         """Living mature agents, by full name or by lineage."""
@@ -63,8 +64,11 @@ class Visit:
             matches = [
                 a for a in reachable if wanted in (a.name.lower(), a.name.lower().split()[0])
             ]
+            if any(agent.is_searcher for agent in matches):
+                raise Refused(f"{matches[0].name} is a built-in searcher, and reads nothing")
             if not matches:
-                others = ", ".join(a.name for a in reachable[:20] if a is not self.agent)
+                readers = [a for a in reachable if a is not self.agent and not a.is_searcher]
+                others = ", ".join(agent.name for agent in readers[:20])
                 raise Refused(f"{name!r} is no mature agent; these are: {others or 'none'}")
             found += matches
         return list(dict.fromkeys(found))
@@ -94,8 +98,13 @@ class Room:
     actions: Sequence[type[Action]] = ()
     view: Callable[[World, Agent, int], str] = lambda world, agent, page: ""
 
-    def help(self, settings: Settings) -> str:
-        return text_file(__package__, f"help/{self.name}", **constants(settings))
+    def help(self, settings: Settings, agent: Agent) -> str:
+        name = "research_for_seats" if agent.is_seat and self.name == "research" else self.name
+        reviewer = "model" if settings.model_for("reviewer") else "rule"
+        review = text_file(
+            __package__, f"help/review_by_{reviewer}", pass_mark=settings.papers.pass_mark
+        )
+        return text_file(__package__, f"help/{name}", review=review, **constants(settings))
 
 
 def constants(settings: Settings) -> dict[str, object]:

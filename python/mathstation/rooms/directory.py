@@ -53,7 +53,7 @@ class Help(Action):
     room: RoomName
 
     def apply(self, visit: Visit) -> str:
-        return ROOMS[self.room].help(visit.world.settings)
+        return ROOMS[self.room].help(visit.world.settings, visit.agent)
 
 
 _ANYWHERE: list[type[Action]] = [lobby.Meta, search.Search, *threads.ACTIONS, Goto, Help]

@@ -127,13 +127,17 @@ class RunFinder(Action):
         return outcome
 
     def _starting_certificate(self, visit: Visit, wanted: str) -> str:
-        cited = documents.citations(self.start or "")
-        if len(cited) != 1 or cited[0][0] not in ("Archive", "Eval"):
-            raise Refused("the start must look like Archive #3 or Eval #12")
-        for track, sha256 in certificates(visit.world, visit.agent.lineage, visit.stage, *cited[0]):
+        for track, sha256 in _cited_certificates(visit, self.start or ""):
             if set(track.split()) <= set(wanted.split()):
                 return sha256
         raise Refused(f"{self.start} has no certificate on that track that you may use")
+
+
+def _cited_certificates(visit: Visit, source: str) -> list[tuple[str, str]]:
+    cited = documents.citations(source)
+    if len(cited) != 1 or cited[0][0] not in ("Archive", "Eval"):
+        raise Refused(f"{source!r} must look like Archive #3 or Eval #12")
+    return certificates(visit.world, visit.agent.lineage, visit.stage, *cited[0])
 
 
 def certificates(
@@ -222,6 +226,19 @@ class ReadCode(Action):
         return _read(visit, _experiment(visit, self.experiment)["code"], self.part)
 
 
+class ReadCertificate(Action):
+    """Read the best certificate of a paper or an experiment."""
+
+    posts = ("seat",)
+    source: Word = Field(description="Archive #n or Eval #n")
+    part: Id = 1
+
+    def apply(self, visit: Visit) -> str:
+        if not (found := _cited_certificates(visit, self.source)):
+            raise Refused(f"{self.source} has no verified certificate")
+        return _read(visit, visit.world.db.load(found[0][1]).decode(errors="replace"), self.part)
+
+
 class Storage(Action):
     """List the stored files, or read the one at `path`."""
 
@@ -286,6 +303,7 @@ ROOM = Room(
         Review,
         Experiments,
         ReadCode,
+        ReadCertificate,
         Storage,
     ],
     _listing,

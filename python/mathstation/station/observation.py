@@ -9,6 +9,7 @@ from mathstation.agents.researcher import problem
 from mathstation.rooms import ROOMS, offered
 from mathstation.rooms.archive import verified
 from mathstation.rooms.base import constants
+from mathstation.rooms.research import Submit
 from mathstation.runtime.models import forms
 from mathstation.runtime.prose import clipped, one_line, quoted
 from mathstation.state.world import Agent, Stage, World
@@ -44,14 +45,18 @@ def refresh(world: World) -> None:
 def of_seat(world: World, agent: Agent, last: int | None = None) -> tuple[str, int]:
     """Also gives the id of the last message shown. Messages stay until its next turn."""
     texts, shown = _inbox(world, agent, last)
-    sections = {f"# Tick {world.tick}": _standing(world, agent), "## Messages": texts}
-    return _joined({**sections, "": agent.observation}), shown
+    sections = {f"# Tick {world.tick}": _standing(world, agent), "": agent.observation}
+    return _joined({**sections, "## Messages": texts}), shown
 
 
 def rules_of_seat(world: World, agent: Agent) -> str:
-    actions = "\n".join(map(forms.signature, offered(world.stage(agent), agent.post)))
-    about = {"problem": problem(world), "manner": "", **constants(world.settings)}
-    return "\n\n".join([prompt("charter", **about), prompt("seat"), actions])
+    """It leaves out the coder where there is none."""
+    useless = () if world.settings.model_for("coder") else (Submit,)
+    actions = [
+        action for action in offered(world.stage(agent), agent.post) if action not in useless
+    ]
+    about = {"problem": problem(world), "actions": "\n".join(map(forms.signature, actions))}
+    return prompt("seat", **about, **constants(world.settings))
 
 
 def observe(world: World, agent: Agent, outcomes: Sequence[str], pages: Mapping[str, int]) -> str:
@@ -75,11 +80,12 @@ def observe(world: World, agent: Agent, outcomes: Sequence[str], pages: Mapping[
         room, parts = ROOMS[name], []
         if name not in agent.helped:
             agent.helped.append(name)
-            parts.append(room.help(world.settings))
-        if pages:
+            parts.append(room.help(world.settings, agent))
+        if pages and page:
             parts.append(room.view(world, agent, page))
         sections[f"## {room.title}"] = "\n\n".join(filter(None, parts))
-    return _joined({**sections, "": f"You are in the {ROOMS[agent.room].title}."})
+    place = "" if agent.is_seat else f"You are in the {ROOMS[agent.room].title}."
+    return _joined({**sections, "": place})
 
 
 def _joined(sections: Mapping[str, str]) -> str:
@@ -100,8 +106,10 @@ def _standing(world: World, agent: Agent) -> str:
         best = world.archive.best
         lines.append(f"The archive has {len(world.archive)} papers.")
         lines.append(f"Its best is {verified(best)}" if best else "The main track has no result.")
-        peers = [a.name for a in world.roster if a is not agent and world.stage(a) >= Stage.MATURE]
-        lines.append(f"Other mature agents: {', '.join(peers[:20]) or 'none'}.")
+        others = [a for a in world.roster if a is not agent and not a.is_searcher]
+        peers = [other.name for other in others if world.stage(other) >= Stage.MATURE]
+        if peers:
+            lines.append(f"Other mature agents: {', '.join(peers[:20])}.")
     return "\n".join(lines)
 
 

@@ -93,6 +93,8 @@ class _Memory:
 
     def related(self) -> Iterator[str]:
         agent, most = self._agent, self._world.settings.ruts.reminders
+        if self._experiment["tags"] == "finder":
+            return  # Its instruction is in our words, which match every other finder's.
         shelves = {"Papers": "archive"} if self._mature else {}
         for label, audience in (shelves | {"Failures": f"setbacks{self._circle}"}).items():
             found = documents.search(

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from pydantic_core import from_json
+
 from mathstation.rooms import ACTIONS, Action
 from mathstation.runtime.files import write_atomically
 from mathstation.runtime.models import Reply, forms
@@ -83,6 +85,10 @@ class Seat:
     def parse(self, actions: Actions) -> list[dict[str, Any]]:
         """A turn with a mistake in its form raises `RunError`, and so costs no tick."""
         text = (actions if isinstance(actions, str) else json.dumps(actions)).strip() or "[]"
+        try:
+            from_json(text)
+        except ValueError as error:
+            raise RunError(f"the turn was not played: it is not JSON: {error}") from None
         read = forms.read_actions(Reply(text=text), ACTIONS, self._load().settings.turns.actions)
         if faults := [each for each in read if isinstance(each, str)]:
             raise RunError(f"the turn was not played. {' '.join(faults)}")
