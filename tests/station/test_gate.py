@@ -201,3 +201,11 @@ def test_a_shipped_certificate_is_on_the_main_track_of_its_own_task(kind):
     assert found.trivial == (kind in ("ovals", "sidorenko"))
     assert f"`{kind}`" in task.manual()
     assert set(PROFILES) == set(PROBLEM_KINDS)
+
+
+def test_the_audit_notices_that_the_newest_paper_is_gone(tmp_path):
+    played(tmp_path, one_paper(writing(kakeya(SEVEN))), 5)
+    for table in ("results", "papers"):
+        query(tmp_path, f"DROP TRIGGER no_DELETE_{table}")
+        query(tmp_path, f"DELETE FROM {table}")
+    assert mathstation.Station.open(tmp_path).audit().faults == ["result 1 has been removed"]

@@ -138,8 +138,11 @@ def audit(db: Database, task: Task) -> Audit:
         faults = [text for (text,) in db.rows("PRAGMA quick_check") if text != "ok"]
         results = db.rows("SELECT * FROM results ORDER BY id")
         papers = [id for (id,) in db.rows("SELECT id FROM papers ORDER BY id")]
+        newest = db.value("SELECT max(id) FROM past_results") or 0
     faults += _gaps("paper", papers)
-    faults += _gaps("result", (row["id"] for row in results))
+    # The history shows the removal of the newest result, which leaves no gap.
+    ids = [row["id"] for row in results]
+    faults += _gaps("result", [*ids, max([newest, *ids]) + 1])
     supported = {row["paper"] for row in results}
     faults += [f"Archive #{id} has no result" for id in papers if id not in supported]
     faults += [f"Archive #{id} is missing" for id in sorted(supported.difference(papers))]

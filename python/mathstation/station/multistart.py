@@ -6,7 +6,7 @@ programs go to its executor. Each commits its own ticks, so none is ever played 
 
 from __future__ import annotations
 
-import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict
@@ -61,11 +61,15 @@ def play(
     log: Log,
 ) -> None:
     """Plays the branches, and if they reach their last tick, makes the run the chosen one."""
-    turns = threading.Semaphore(world.settings.multistart.concurrent)
+    queued: deque[tuple[int, World]] = deque()
 
-    def play_branch(number: int, branch: World) -> None:
-        with turns:
-            clock = Clock(branch, services, log=lambda line: log(f"branch {number}, {line}"))
+    def play_some() -> None:
+        while True:
+            try:
+                number, branch = queued.popleft()
+            except IndexError:
+                return
+            clock = Clock(branch, services, log=partial(_log_branch, log, number))
             while branch.tick <= min(plan.last_tick, until):
                 clock.play()
 
@@ -75,10 +79,15 @@ def play(
             db = stack.enter_context(closing(Database(directory, create=True)))
             stack.enter_context(db.exclusive())
             branches.append(_branch(world, db, f"{plan.folder}/{number}"))
-        tasks = [partial(play_branch, *each) for each in enumerate(branches, 1)]
-        together.run(tasks, services.halt, waiting)
+        queued.extend(enumerate(branches, 1))
+        players = min(world.settings.multistart.concurrent, plan.branches)
+        together.run([play_some] * players, services.halt, waiting)
         if plan.last_tick <= until:
             adoption.adopt(world, plan, branches, services, waiting, log)
+
+
+def _log_branch(log: Log, number: int, line: str) -> None:
+    log(f"branch {number}, {line}")
 
 
 def _branch(world: World, db: Database, name: str) -> World:

@@ -80,7 +80,8 @@ class Seat:
         if agent is None or not agent.is_seat:
             raise RunError(f"{self.name} has no seat")
         presence(self._desk, agent).unlink(missing_ok=True)
-        return self._operator.dismiss(agent.name)
+        self._operator.dismiss(agent.name)
+        return f"{agent.name} has left the seat."
 
     def parse(self, actions: Actions) -> list[dict[str, Any]]:
         """A turn with a mistake in its form raises `RunError`, and so costs no tick."""
