@@ -89,6 +89,12 @@ def test_no_command_doubles_a_formula_at_each_level():
             assert markup.formula(latex).count(">q<") <= 1, latex
 
 
+def test_a_long_text_is_cut_only_between_blocks():
+    blocks = ["Words.\n\n", "```\na\n\nb\n```\n\n", "$$\nx\n\n+ y\n$$\n\n", "- a\n\n- b\n\n", "End."]
+    assert markup.parts("".join(blocks), 1) == blocks
+    assert markup.parts("".join(blocks).replace("\n", "\r\n"), 1) == blocks
+
+
 def test_text_that_takes_too_long_is_shown_as_written(monkeypatch):
     monkeypatch.setattr(markup, "_SECONDS", -1)
     assert markup.prose("*<slow>*", lambda *_: None) == "<pre>*&lt;slow&gt;*</pre>"

@@ -11,6 +11,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 from xml.etree import ElementTree
 
@@ -185,6 +186,24 @@ def prose(
         return f'<a href="{escape(target)}">{found[0]}</a>' if target else found[0]
 
     return Markup(_CITED.sub(with_link, _rendered(text, inline)))
+
+
+@lru_cache(32)
+def parts(text: str, size: int) -> list[str]:
+    """Pieces of about this size, cut only between two blocks, so that each can be shown alone."""
+    if len(text) <= size:
+        return [text]
+    text, blocks = re.sub(r"\r\n?", "\n", text), list[Token]()
+    try:
+        _PARSER.block.parse(text, _PARSER, {"check": _stopwatch(text)}, blocks)
+    except (_TooSlow, RecursionError):
+        return [text]
+    offsets = [0, *(found.end() for found in re.finditer("\n", text))]
+    cuts = [0]
+    for start in (offsets[block.map[0]] for block in blocks if block.map and not block.level):
+        if start - cuts[-1] >= size:
+            cuts.append(start)
+    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]
 
 
 @lru_cache(32)

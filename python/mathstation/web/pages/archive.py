@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from mathstation.problems import records
 from mathstation.station.status import status_of
-from mathstation.web import figures
+from mathstation.web import figures, markup
 from mathstation.web.addresses import Address
 from mathstation.web.charts import Chart, Level, Line, Mark, Scale, spans_decades, staircase
 from mathstation.web.pages.view import Facts, View
 
 _PAPERS, _TRACKS, _EVENTS, _NEWEST = 25, 40, 8, 4
 _MOST_STEPS, _MOST_TRIALS = 200, 600
+_PART_CHARACTERS = 20_000
 _BOUNDS = {"record": "best listed result", "limit": "proved limit"}
 
 
@@ -93,7 +94,10 @@ def paper(view: View) -> Facts:
     citing = """SELECT id, title FROM citations JOIN papers ON id = paper
         WHERE kind = 'Archive' AND target = ? AND paper > target ORDER BY id"""
     cited = "SELECT kind, target FROM citations WHERE paper = ? ORDER BY kind, target"
+    parts = markup.parts(row["content"], _PART_CHARACTERS)
     return {
+        "pager": view.here.pager(len(parts), 1),
+        "text": parts[view.here.page - 1],
         "paper": view.world.archive.paper(row["id"]),
         "author": row["author"],
         "cites": view.db.rows(cited, row["id"]),

@@ -13,6 +13,7 @@ ROOMS = {
     "private": "Private Memory",
 }
 _THREADS, _POSTS, _REMARKS, _HITS = 30, 10, 40, 30
+_PAGE_CHARACTERS = 20_000
 
 
 def forum(view: View) -> Facts:
@@ -27,7 +28,8 @@ def thread(view: View) -> Facts:
     row, source = view.item("threads"), "posts WHERE thread = ? AND NOT deleted"
     if row["state"] == "deleted":
         raise Missing
-    pager = view.here.pager(view.count(source, row["id"]), _POSTS)
+    total, usual = view.db.rows(f"SELECT count(*), avg(length(content)) FROM {source}", row["id"])[0]
+    pager = view.here.pager(total, min(_POSTS, 1 + int(_PAGE_CHARACTERS / (usual or 1))))
     parties = "SELECT agent FROM marks WHERE thread = ? AND member"
     return {
         "pager": pager,
