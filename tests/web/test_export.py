@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -145,6 +146,15 @@ def test_an_own_checker_does_not_run_unless_it_is_named(own_problem, tmp_path, m
     assert (asked, done.verified) == ([], False)
     assert not re.search(r'class="(verified|proved|ink-verified)"', everything(tmp_path))
     assert "not verified again" in (tmp_path / "results.tex").read_text()
+
+
+def test_a_tampered_run_cannot_name_a_file_outside_the_export(own_problem, tmp_path):
+    directory = shutil.copytree(own_problem[0], tmp_path / "run")
+    query(directory, "ALTER TABLE results RENAME TO old")
+    query(directory, "CREATE TABLE results AS SELECT * FROM old")
+    query(directory, "UPDATE results SET id = '../../x'")
+    with pytest.raises(RunError, match="the run is damaged"):
+        mathstation.export(directory, tmp_path / "site")
 
 
 def test_a_named_checker_verifies_again_and_goes_along(own_problem, tmp_path):

@@ -90,7 +90,13 @@ def test_no_command_doubles_a_formula_at_each_level():
 
 
 def test_a_long_text_is_cut_only_between_blocks():
-    blocks = ["Words.\n\n", "```\na\n\nb\n```\n\n", "$$\nx\n\n+ y\n$$\n\n", "- a\n\n- b\n\n", "End."]
+    blocks = [
+        "Words.\n\n",
+        "```\na\n\nb\n```\n\n",
+        "$$\nx\n\n+ y\n$$\n\n",
+        "- a\n\n- b\n\n",
+        "End.",
+    ]
     assert markup.parts("".join(blocks), 1) == blocks
     assert markup.parts("".join(blocks).replace("\n", "\r\n"), 1) == blocks
 

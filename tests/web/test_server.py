@@ -2,10 +2,10 @@
 
 import json
 import re
-import shutil
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -20,6 +20,7 @@ from mathstation.web.pages import catalogue
 from mathstation.web.pages.credit import family
 from mathstation.web.server import dashboard_of
 from srharness.cli import main
+from srharness.state.store import Store
 from stations import Script, contents, played, query, station
 from support import run
 
@@ -76,9 +77,9 @@ def test_the_pages_tell_what_happened(url):
         "models.html": "alpha 1 0 1 beta 0 0 1",
         "agents.html": "Birch I lab/beta-1.5 tenured",
         "agent/1.html": "SECRET-NOTE",
-        "experiments.html": "Try Cedar I 2 completed 17",
+        "experiments.html": "Try 17 Cedar I 2 completed",
         "experiment/2.html": "Not accepted certificates/b.json: malformed",
-        "spending.html": "review 3 300 30 $0.03",
+        "spending.html": "review $0.03 3 300 30",
         "mail.html": "SECRET-MAIL",
         "search.html?q=parabola+%22": "Thread #2",
     }
@@ -145,14 +146,22 @@ def test_a_fit_without_a_model_is_drawn_from_its_table(tmp_path):
         assert "A law for &lt;y&gt;" in text_of(url)
         assert "Residuals by x (m)" in text_of(url)
         assert fetch(f"{url}law/2.html").status == 404
+    table.write_text(f"{table.read_text()}30,0\n")
+    with pytest.raises(RunError, match="does not hold the rows that were fitted"):
+        dashboard_of(tmp_path / "fit", None, table)
 
 
-def test_a_directory_with_no_run_is_named(tmp_path, fit_directory):
+def test_a_fit_with_a_model_is_shown_while_it_holds_its_lock(fit_directory):
+    with closing(Store(fit_directory)) as store, store.exclusive(), served(fit_directory) as url:
+        assert "y = m*v**2/2 + 3*exp(-t)" in text_of(url)
+
+
+def test_a_directory_with_no_run_is_named(tmp_path):
     with pytest.raises(RunError, match="holds no run"):
         dashboard_of(tmp_path, None, None)
-    (shutil.copytree(fit_directory, tmp_path / "fit") / "result.json").write_text("{")
+    (tmp_path / "result.json").write_text("{")
     with pytest.raises(RunError, match="a saved result is JSON"):
-        dashboard_of(tmp_path / "fit", None, None)
+        dashboard_of(tmp_path, None, None)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +182,11 @@ def test_families(model, expected):
 def test_a_rounded_value_says_so():
     assert [short("604"), short("3/7"), short(f"{10**20}/3")] == ["604", "3/7", "≈ 3.333333333e+19"]
     assert position("9" * 10_000) == 1e300
+
+
+def test_an_exact_fit_lies_at_a_tick_of_zero_on_a_logarithmic_axis():
+    axis = Chart("", Scale(""), Scale("", log=True), [Line([(1, 5000), (2, 100), (3, 0)])]).y
+    assert axis.ticks == [(axis.at(0), "0"), (axis.at(100), "100"), (axis.at(1000), "1,000")]
 
 
 @pytest.mark.parametrize("log", [False, True])

@@ -63,13 +63,14 @@ def staircase(points: Sequence[Point], end: float) -> list[Point]:
 class Axis:
     def __init__(self, scale: Scale, values: Iterable[float]) -> None:
         self.scale, known = scale, [value for value in values if _drawable(value)]
-        # An exact fit has no error, which a logarithmic axis shows a step below the least.
+        # An exact fit has no error, so a logarithmic axis has its 0 a decade below the least.
         self._floor = min((value for value in known if value > 0), default=1) / 10 or 1e-300
+        self._has_zero = 0 in known
         places = [self._place(value) for value in known] or [0]
         low, high = min(places), max(places)
         margin = _MARGIN * (high - low)
         if margin <= 1e-13 * abs(high):
-            margin = 1 if scale.whole or scale.log or not high else abs(high) / 20
+            margin = 1.2 if scale.whole or scale.log or not high else abs(high) / 20
         self._low, self._high = low - margin, high + margin
 
     def _place(self, value: float) -> float:
@@ -87,8 +88,11 @@ class Axis:
         locator = MaxNLocator(_TICKS + 1, steps=[1, 2, 5, 10], integer=whole)
         ticks = map(float, locator.tick_values(self._low, self._high))
         places = [place for place in ticks if self._low <= place <= self._high]
-        style = "z.3g" if self.scale.log else "z,.12g"
-        return [(self._share(p), format(10**p if self.scale.log else p, style)) for p in places]
+        if not self.scale.log:
+            return [(self._share(place), f"{place:z,.12g}") for place in places]
+        least = math.log10(self._floor) + 0.5
+        powers = [(self._share(p), f"{10**p:,.5g}") for p in places if least < p <= 300]
+        return [(self.at(0), "0"), *powers] if self._has_zero else powers
 
 
 @dataclass(frozen=True)

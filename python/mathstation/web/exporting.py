@@ -79,11 +79,13 @@ def _write(
     pages = list(_addresses(world, rooms))
     checker_file = f"checker/{Path(own.file_name).name}" if own else None
     quoted = checker_file and shlex.quote(checker_file)
-    site = Site(str(db.task.main), catalogue.MENU, set(pages), db.may_check, quoted, clean)
+    site = Site(clean(str(db.task.main)), catalogue.MENU, set(pages), db.may_check, quoted, clean)
     if not db.may_check:
         notes.append("to run this run's own checker on its results, name its file with --problem")
 
     def write(path: str, content: str | bytes) -> None:
+        if ".." in Path(path).parts:
+            raise RunError(f"nothing was exported, since the run is damaged: it names {path}")
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
 

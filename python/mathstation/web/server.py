@@ -74,7 +74,7 @@ def application(dashboard: Dashboard, token: str) -> Guard:
         Route("/static/{name}", static),
         Route("/{path:path}", page),
     ]
-    handlers = {Missing: fault, ValueError: fault}
+    handlers = {Missing: fault, ValueError: fault, OSError: fault}
     app = Starlette(routes=[Mount(f"/{token}", routes=routes)], exception_handlers=handlers)
     return Guard(app, token)
 

@@ -66,7 +66,7 @@ def latex(world: World, site: Site) -> str:
     heading, *rows = (
         " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in _cells(world, site)
     )
-    widths = "".join(f"p{{{share}\\linewidth}}" for share in (0.17, 0.12, 0.3, 0.14))
+    widths = "".join(f"p{{{share}\\linewidth}}" for share in (0.15, 0.11, 0.26, 0.13))
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,longtable}. Result N is certificates/N.json.",

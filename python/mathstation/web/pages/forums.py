@@ -28,7 +28,9 @@ def thread(view: View) -> Facts:
     row, source = view.item("threads"), "posts WHERE thread = ? AND NOT deleted"
     if row["state"] == "deleted":
         raise Missing
-    total, usual = view.db.rows(f"SELECT count(*), avg(length(content)) FROM {source}", row["id"])[0]
+    total, usual = view.db.rows(f"SELECT count(*), avg(length(content)) FROM {source}", row["id"])[
+        0
+    ]
     pager = view.here.pager(total, min(_POSTS, 1 + int(_PAGE_CHARACTERS / (usual or 1))))
     parties = "SELECT agent FROM marks WHERE thread = ? AND member"
     return {
