@@ -23,7 +23,9 @@ def quoted(text: str) -> str:
 
 def one_line(text: str) -> str:
     """For words that stand unquoted in a line of the Station's, so they may not bear its mark."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = " ".join(text.split())
+    if not line.isprintable():
+        line = " ".join("".join(c if c.isprintable() else " " for c in line).split())
     return line.replace("VERIFIED", "verified")
 
 

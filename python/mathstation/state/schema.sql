@@ -17,7 +17,8 @@ CREATE TABLE lineages (
 );
 CREATE TABLE agents (
     id INTEGER PRIMARY KEY, seat INTEGER NOT NULL, model TEXT NOT NULL, name TEXT NOT NULL,
-    lineage INTEGER, born INTEGER NOT NULL, died INTEGER, state TEXT NOT NULL
+    lineage INTEGER, born INTEGER NOT NULL, died INTEGER, state TEXT NOT NULL,
+    zlib_observation BLOB NOT NULL
 );
 CREATE INDEX living ON agents (seat) WHERE died IS NULL;
 CREATE TABLE dialogue (

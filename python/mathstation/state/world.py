@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import zlib
 from dataclasses import dataclass, field
 from enum import IntEnum
 from random import Random
@@ -68,7 +69,8 @@ class Agent:
 
     @classmethod
     def from_row(cls, row: Row) -> Agent:
-        return cls(**{name: row[name] for name in _COLUMNS}, **json.loads(row["state"]))
+        state = json.loads(row["state"]) | {name: row[name] for name in _COLUMNS}
+        return cls(observation=zlib.decompress(row["zlib_observation"]).decode(), **state)
 
     @property
     def is_searcher(self) -> bool:
@@ -156,8 +158,10 @@ class World:
     def save(self, agent: Agent) -> None:
         state = dict(vars(agent))
         columns = [state.pop(name) for name in _COLUMNS]
-        query = "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        self.db.execute(query, *columns, json.dumps(state, sort_keys=True))
+        # The history keeps every one, and they would be a third of the database.
+        observation = zlib.compress(state.pop("observation").encode(), 1)
+        query = "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self.db.execute(query, *columns, json.dumps(state, sort_keys=True), observation)
 
     def tell(self, id: int, text: str) -> None:
         """Puts a message in a living agent's next observation."""

@@ -15,12 +15,14 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mathstation.problems import ProblemError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Parameters(BaseModel):

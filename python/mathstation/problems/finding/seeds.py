@@ -7,8 +7,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-import numpy as np
-
 from mathstation.problems import ProblemError, part
 from mathstation.problems.finding.finder import Candidate, Parameters, Run, read_certificate
 from mathstation.runtime.executor import Executor, TaskFailed
@@ -45,6 +43,8 @@ def candidates(
 def _search(
     job: Job, index: int, count: int, threads: int, ends: float
 ) -> Iterator[tuple[str, bytes]]:
+    import numpy as np  # Only the workers need it.
+
     start = read_certificate(job.start) if job.start else None
     deadline = time.monotonic() + ends - time.time()
     run = Run(np.random.default_rng([job.seed, index]), index, count, threads, start, deadline)

@@ -23,7 +23,7 @@ _LONGEST_BOUND = 1500
 class Form(BaseModel):
     """An action. Its class's name, in snake case, is its verb; its docstring is shown to models."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     verb: ClassVar[str]
 
