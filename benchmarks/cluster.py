@@ -6,6 +6,7 @@ Every agent submits an experiment in every tick. The model takes no time. Each e
 written by a coder, runs confined, and leaves a certificate that the coordinator verifies.
 """
 
+import re
 import tempfile
 import time
 from contextlib import ExitStack
@@ -29,9 +30,9 @@ class Busy(Script):
         if (actions := super().turn(observation)) != []:
             return actions
         source = {"source": str(hash(observation))}  # No two certificates are one stored file.
-        return submit(self._work + writing(kakeya(SEVEN) | source))[
-            -1 if "Eval #" in observation else 0 :
-        ]
+        read_task, experiment = submit(self._work + writing(kakeya(SEVEN) | source))
+        first = re.search(r"^# Tick 2\b", observation, re.M)
+        return [read_task, experiment] if first else [experiment]
 
 
 @dataclass
