@@ -11,6 +11,7 @@ import pytest
 import mathstation
 from mathstation.problems import ProblemError, part
 from mathstation.problems.finding import Candidate, NothingFound
+from mathstation.runtime import sandbox
 from support import CERTIFICATES, run
 
 ELEVEN = "--set", "dimension=11"
@@ -78,3 +79,10 @@ def test_a_search_ends_even_where_signals_are_forbidden(monkeypatch):
     monkeypatch.setattr(os, "kill", forbidden)
     monkeypatch.setattr(os, "killpg", forbidden)
     assert mathstation.find("kakeya", {"prime": 5, "dimension": 3}, time=0.5).verdict.value == "53"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+def test_a_confined_program_can_search():
+    program = b"import mathstation; print(mathstation.find('kissing-shell', {'dimension': 4}))"
+    outcome = sandbox.run_python({sandbox.MAIN: program}, sandbox.Limits())
+    assert (outcome.failure, "<Found valid" in outcome.output) == (None, True)
