@@ -119,7 +119,9 @@ async def fit(
 
 
 @_tool(reads_only=True)
-def search_archive(run: Run, words: str = "", paper: int | None = None) -> str:
+def search_archive(
+    run: Run, words: str = "", paper: Annotated[int, Field(ge=1, le=10**9)] | None = None
+) -> str:
     """Search a run's papers, or read one. With neither, list the best results and newest papers.
 
     Only lines that begin with VERIFIED are proved. Lines that begin with ">" are agents' words.

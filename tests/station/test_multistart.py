@@ -13,6 +13,7 @@ import pytest
 from mathstation import Station
 from mathstation.problems import ProblemError
 from mathstation.runtime.budget import Cost
+from mathstation.runtime.models import ModelUnavailable
 from stations import (
     EIGHT,
     PLANE,
@@ -63,6 +64,7 @@ def test_the_administrator_chooses_and_nothing_verified_or_paid_is_lost(tmp_path
     ]
     assert "> Try parabolas.\n> VERIFIED" in seen["Birch", 7]
     assert run.status().tokens == 110 * len(script.requests)
+    assert run.fork(tmp_path / "fork", 6).status().tokens == run.status().tokens - 2 * 110
     assert run.audit()
     assert Station.open(tmp_path / "branches/tick-0/3").audit().results == 1
 
@@ -89,11 +91,42 @@ def test_the_branches_share_one_budget_and_orders_wait_for_them(tmp_path):
     status = run.run(8)
     assert "budget" in status.paused
     assert (status.tick, status.multistart[0], status.tokens) == (0, 6, 2200)
-    assert "when the multistart has ended" in run.operator.message("Hello.")
+    assert "until the multistart has ended" in run.operator.message("Hello.")
     assert run.operator.change(budget={"tokens": 10**6}) == "Changed: budget."
     assert run.run(3).multistart[2] == 3
     assert run.run(8).tokens == 110 * len(script.requests)
     assert "Hello." in script.seen["Ash", 7]
+
+
+def test_a_paper_of_a_loser_is_kept_though_the_winner_has_its_certificate(tmp_path):
+    class Shy(Diverging):
+        def reviewer(self, messages):
+            return json.dumps({"comment": "", "suggestion": "", "score": next(self.scores)})
+
+    script = Shy()
+    script.sets, script.scores = iter([SEVEN] * 3), iter([1, 9, 1])
+    run, _ = played(tmp_path, script, 6, multistart=BRANCHES)
+    assert [(p.author, p.results[0].value) for p in run.archive.papers] == [("Multistart", "7")]
+
+
+def test_the_operator_can_end_a_multistart_that_a_refusal_blocks(tmp_path):
+    class Refusing(Diverging):
+        def coder(self, messages):
+            raise ModelUnavailable("it declines")
+
+    run = station(tmp_path, Refusing(), multistart=BRANCHES)
+    assert "declines" in run.run(8).paused
+    run.operator.change(multistart=1)
+    assert run.run(8).multistart == []
+    run.operator.dismiss("Ash")
+    assert (run.run(8).tick, query(tmp_path, "SELECT state FROM experiments")) == (8, [("failed",)])
+
+
+def test_a_seats_turn_only_postpones_a_multistart(tmp_path):
+    run = station(tmp_path, Diverging(), multistart=BRANCHES)
+    run.seat("Ada").act()
+    assert run.run(9).agents[-1].name == "Ada"
+    assert (tmp_path / "branches/tick-1/3/station.db").exists()
 
 
 def test_multistart_needs_no_key(tmp_path):
@@ -114,6 +147,8 @@ def test_independent_stations_divide_the_budget(tmp_path):
     found = [(s["tick"], s["best"], s["budget"]["usd"]) for s in map(json.loads, lines)]
     assert found == [(5, "7", 4)] * 2
     assert [Station.open(tmp_path / f"station-{n}").settings.seed for n in (1, 2)] == [0, 1]
+    again = run("run", *words, "--stations", 2, "--ticks", 5, "--json").stdout.splitlines()
+    assert [json.loads(line)["budget"]["usd"] for line in again] == [4, 4]
     assert "holds 2 Stations" in run("run", *words).stderr
 
 

@@ -1,9 +1,12 @@
 """A person's seat, by the command and by a real MCP client."""
 
+import fcntl
 import json
 import os
+import subprocess
 import sys
 import threading
+import time
 
 import anyio
 import pytest
@@ -87,6 +90,7 @@ def test_a_model_cannot_hand_in_code(tmp_path):
         ("operator", "[]", "reserved"),
         ("../x", "[]", "one word"),
         ("Ada", '[{"action": "read_task"}', "not JSON"),
+        ("Ada", '["\udcff"]', "not JSON"),
         ("Ada", '[{"action": "fly"}]', "no action 'fly'"),
         ("Ada", '[{"action": "read_task"}, {"action": "review"}]', "experiment: Field required"),
     ],
@@ -112,6 +116,24 @@ def test_an_absent_seat_holds_nobody_up_and_misses_no_mail(tmp_path):
     assert "Letter 1." in str(query(tmp_path, "SELECT message FROM dialogue WHERE agent = 3"))
 
 
+def test_a_turn_that_is_sent_again_is_played_once(tmp_path):
+    stopped, _ = played(tmp_path, {}, 1)
+    seat, turn = stopped.seat("ışık"), json.dumps([act("note", title="Once", content="x")])
+    seat.observe()
+    command = [sys.executable, "-m", "mathstation", "seat", tmp_path, "ışık", "act", turn]
+    with (tmp_path / "station.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with subprocess.Popen(command) as impatient:
+            while not list((tmp_path / "desk").glob("[0-9]*.act")):
+                assert impatient.poll() is None
+                time.sleep(0.01)
+            impatient.kill()
+    assert "not been played yet" in seat.observe()
+    seat.act(turn)
+    seat.act()
+    assert query(tmp_path, "SELECT title FROM threads") == [("Once",)]
+
+
 def test_a_playing_run_waits_for_each_turn(tmp_path):
     playing = station(tmp_path, Script(), life={"lifespan": 10**6})
     thread = threading.Thread(target=playing.run, args=(10**6,))
@@ -123,6 +145,7 @@ def test_a_playing_run_waits_for_each_turn(tmp_path):
         try:
             seat.observe()
             ticks = [int(seat.act().split("\n")[0].removeprefix("# Tick ")) for _ in range(4)]
+            assert f"# Tick {ticks[-1]}\n" in other.seat("Bo").observe()
         finally:
             other.operator.pause()
             thread.join()

@@ -32,7 +32,9 @@ def run(session: Session, job: Job) -> Callable[[World], None]:
 def _converse(session: Session, bench: Workbench) -> None:
     world, work = session.world, bench.work
     settings, model = world.settings, world.settings.model_for("coder")
-    assert model is not None
+    if model is None:
+        work.report = "The run no longer has a model to be the coder."
+        return
     about = {"problem": problem(world), "manual": world.task.manual()}
     messages = [system(prompt("coder", **about, **constants(settings))), user(_brief(world, bench))]
     runs, probes, slips = settings.research.runs, settings.research.probes, _SLIPS

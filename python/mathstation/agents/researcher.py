@@ -21,7 +21,7 @@ from mathstation.runtime.models import (
     system,
     user,
 )
-from mathstation.runtime.prose import clipped
+from mathstation.runtime.prose import clipped, unmarked
 from mathstation.state.world import Agent, World
 
 _LONGEST_ROLE = 2000
@@ -61,7 +61,7 @@ def in_plain_text(messages: Iterable[Message]) -> list[Message]:
 
 
 def problem(world: World) -> str:
-    return f"{world.task.statement()}\n\n{world.settings.statement}".strip()
+    return f"{world.task.statement()}\n\n{unmarked(world.settings.statement)}".strip()
 
 
 class Researcher:

@@ -11,7 +11,7 @@ from mathstation.station import Station
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("directory", metavar="DIR")
-    add("--tick", type=int, metavar="N", help="begin from the end of this tick; default: the last")
+    add("--tick", type=int, metavar="N", help="begin from the end of this tick; default: now")
     add("--seed", type=int, metavar="N", help="for the ticks to come; default: the run's own")
     add("-o", "--output", required=True, metavar="NEW", help="where the new run is kept")
     add("--json", action="store_true", help="print its status as JSON")

@@ -60,10 +60,13 @@ def _run_fleet(options: argparse.Namespace, changes: dict[str, Any], whole: Sett
         raise ProblemError(f"{directory} holds one Station; name another directory")
     if (held := len(fleet.members(directory))) > count:
         raise ProblemError(f"{directory} holds {held} Stations; resume them, or name another")
+    if 0 < held < count and options.budget is None:
+        raise ProblemError(f"{directory} holds {held} Stations; give --budget to divide it anew")
     means = {} if whole.cluster else {"workers": whole.workers or core_count()}
-    own = fleet.share(changes | means | {"budget": whole.budget.model_dump()}, count)
+    # A file's budget is for them all. Those that exist keep theirs unless an option changes it.
+    first = fleet.share(changes | means | {"budget": whole.budget.model_dump()}, count)
     for number in range(1, count + 1):
-        own["seed"], member = whole.seed + number - 1, fleet.directory_of(directory, number)
-        Station(options.problem, arguments.settings(options), directory=member, **own).close()
-    del own["seed"]
-    return running.play_fleet(directory, [own] * count, as_json=options.json)
+        first["seed"], member = whole.seed + number - 1, fleet.directory_of(directory, number)
+        Station(options.problem, arguments.settings(options), directory=member, **first).close()
+    later = fleet.share({k: v for k, v in changes.items() if k != "seed"}, count)
+    return running.play_fleet(directory, [later] * count, as_json=options.json)

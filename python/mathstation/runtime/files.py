@@ -6,7 +6,7 @@ from pathlib import Path
 
 def write_atomically(path: Path, content: bytes) -> None:
     target = path.resolve()
-    temporary = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}.tmp")
     if path.exists() and not path.is_file():
         path.write_bytes(content)  # A pipe or a device must not be replaced by a file.
         return

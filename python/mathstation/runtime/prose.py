@@ -26,7 +26,11 @@ def one_line(text: str) -> str:
     line = " ".join(text.split())
     if not line.isprintable():
         line = " ".join("".join(c if c.isprintable() else " " for c in line).split())
-    return line.replace("VERIFIED", "verified")
+    return unmarked(line)
+
+
+def unmarked(text: str) -> str:
+    return text.replace("VERIFIED", "verified")
 
 
 def clipped(text: str, most: int) -> str:

@@ -2,6 +2,8 @@
 
 from mathstation.problems import ProblemError
 
+NOT_UNICODE = "some of the text is not valid Unicode"
+
 
 class RunError(ProblemError):
     """A run cannot be made, opened or continued, for the reason given."""

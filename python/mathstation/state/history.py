@@ -42,6 +42,11 @@ def begin(db: Database) -> None:
             )
 
 
+def count_spending_at(db: Database, tick: int) -> None:
+    """Makes what has been spent since this tick ended a part of it."""
+    db.execute("UPDATE past_ledger SET changed = ?1 WHERE changed > ?1", tick)
+
+
 def rewind(db: Database, tick: int) -> None:
     """Leaves the run as it was when this tick had just ended. Only a copy should be given."""
     # The search index has triggers too, which must stay to keep it true.

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import PydanticSerializationError
 
 from mathstation.runtime.budget import Caps
 from mathstation.runtime.models import ModelSettings, Retries
 from mathstation.runtime.sandbox import Limits
 from mathstation.runtime.settings import explained, merged
-from mathstation.state import RunError
+from mathstation.state import NOT_UNICODE, RunError
 
 SEARCHER = "searcher"
 """The name, in a roster, of the built-in agent that has no language model."""
@@ -204,7 +205,10 @@ class Settings(_Section):
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> Self:
         try:
-            return cls.model_validate(given)
+            (settings := cls.model_validate(given)).model_dump_json(fallback=str)
+            return settings
+        except PydanticSerializationError:
+            raise RunError(NOT_UNICODE) from None
         except ValidationError as error:
             raise RunError(explained(error)) from None
 

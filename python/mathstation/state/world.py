@@ -140,7 +140,7 @@ class World:
             return Stage.TENURED
         if agent.lineage is None:
             return Stage.NEWCOMER
-        if self.age(agent) < self.maturity(agent):
+        if self.age(agent) < self.maturity(agent) and "matured" not in agent.last:
             return Stage.IMMATURE
         return Stage.MATURE if self.age(agent) < self.settings.life.tenure else Stage.TENURED
 

@@ -14,7 +14,7 @@ from mathstation.agents.session import Services, Session
 from mathstation.rooms import archive
 from mathstation.runtime import together
 from mathstation.runtime.prose import clipped, quoted
-from mathstation.state import documents, experiments
+from mathstation.state import documents, experiments, history
 from mathstation.state.database import Database, Row
 from mathstation.state.experiments import Check
 from mathstation.state.world import MULTISTART, Agent, World
@@ -30,13 +30,10 @@ def adopt(
     world: World,
     plan: Plan,
     branches: Sequence[World],
-    services: Services,
-    waiting: Callable[[], object],
+    choice: administrator.Choice | None,
     log: Callable[[str], object],
 ) -> None:
     """The new state is built in a copy, which replaces the run's in one transaction."""
-    choose = partial(_administrators_choice, world, branches, services)
-    [choice] = together.run([choose], services.halt, waiting)
     number = choice.branch if choice else _best_verified(world, branches)
     scratch = world.db.directory / plan.folder / "merging"
     shutil.rmtree(scratch, ignore_errors=True)
@@ -47,6 +44,7 @@ def adopt(
             # This belongs to the branches' last tick, so that a fork from there has it.
             merged.tick -= 1
             db.set("tick", merged.tick - 1)
+            history.count_spending_at(db, merged.tick)
             chooser = "the administrator" if choice else "the best verified result"
             merged.log(f"Multistart: branch {number} goes on, chosen by {chooser}")
             for other, loser in enumerate(branches, 1):
@@ -83,7 +81,7 @@ def _best_verified(origin: World, branches: Sequence[World]) -> int:
     return max(range(1, len(branches) + 1), key=merit)
 
 
-def _administrators_choice(
+def administrators_choice(
     origin: World, branches: Sequence[World], services: Services
 ) -> administrator.Choice | None:
     if (model := origin.settings.model_for("administrator")) is None:
@@ -134,9 +132,17 @@ def _take_the_bill(db: Database, loser: Database, origin: Database) -> None:
 
 def _salvage(merged: World, loser: World, origin: World, name: str) -> None:
     """Every certificate that the loser verified, published or not, is verified again here."""
-    known = "SELECT 1 FROM checks WHERE fingerprint = ?"
     new = {c["fingerprint"]: c["certificate"] for c in _new_checks(loser, origin)}
-    files = [loser.db.load(sha) for mark, sha in new.items() if not merged.db.value(known, mark)]
+
+    def holds(world: World, table: str, mark: str) -> bool:
+        return bool(world.db.value(f"SELECT 1 FROM {table} WHERE fingerprint = ?", mark))
+
+    # What the winner has found too is left for its agents to publish, unless the loser had.
+    files = [
+        loser.db.load(sha256)
+        for mark, sha256 in new.items()
+        if not holds(merged, "results" if holds(loser, "results", mark) else "checks", mark)
+    ]
     if not files:
         return
     checks = [

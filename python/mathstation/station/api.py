@@ -20,6 +20,7 @@ from mathstation.state.world import World
 from mathstation.station import configuration, founding, reconfiguration
 from mathstation.station.runner import Runner
 from mathstation.station.status import Status, status_of
+from mathstation.station.steering import orders
 from mathstation.station.steering.operator import Operator
 from mathstation.station.steering.seat import Seat
 
@@ -124,7 +125,7 @@ class Station:
     def fork(
         self, directory: str | os.PathLike[str], tick: int | None = None, *, seed: int | None = None
     ) -> Self:
-        """A new run that begins as this one stood at the end of a tick; by default, the last."""
+        """A new run that begins as this one stands now, or stood at the end of `tick`."""
         with self._stopping_clearly():
             founding.fork(self._db, self._task, Path(directory), tick, seed)
         fork = self.open(directory)
@@ -157,6 +158,8 @@ class Station:
         """For a seat. False if another process is playing."""
         with self._stopping_clearly(), self._db.exclusive_if_free() as held:
             if held:
+                if self._db.get("paused") == orders.PAUSED:
+                    raise RunError("the operator has paused the run; `resume` lifts that")
                 self._runner(None, None).run(one_tick=True)
                 if cause := self._db.get("paused"):
                     raise RunError(f"the run cannot play a tick: {cause}")

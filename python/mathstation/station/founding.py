@@ -17,6 +17,9 @@ from mathstation.state.settings import Settings
 from mathstation.state.world import MULTISTART, OPERATOR, Agent, World
 from mathstation.station.observation import advance
 
+# Going back in time must not loosen a limit that has been tightened since.
+_KEPT_IN_A_FORK = ("budget", "unconfined", "sandbox", "workers", "cluster")
+
 
 def new_task(settings: Settings) -> Task:
     """This runs a user's file, which the user has just named."""
@@ -101,9 +104,9 @@ def _copy_the_checker(directory: Path, task: Task) -> None:
 
 
 def fork(source: Database, task: Task, directory: Path, tick: int | None, seed: int | None) -> None:
-    """Makes a new run from the state at the end of a tick. It appears whole or not at all."""
+    """Makes a new run from the state now, or as a tick ended. It appears whole or not at all."""
     newest = source.get("tick")
-    if not 0 <= (tick := newest if tick is None else tick) <= newest:
+    if tick is not None and not 0 <= tick <= newest:
         raise RunError(f"the run in {source.directory} has ticks 0 to {newest}, and not {tick}")
     with closing(Database(directory, create=True)) as db, db.exclusive():
         if db.exists:
@@ -113,9 +116,11 @@ def fork(source: Database, task: Task, directory: Path, tick: int | None, seed: 
             closing(Database(Path(scratch), create=True)) as copy,
         ):
             copy.become(source)
-            history.rewind(copy, tick)
-            if seed is not None:
-                settings = Settings.read(copy.get("settings")).changed({"seed": seed})
-                copy.set("settings", settings.model_dump(mode="json"))
+            means = {name: copy.get("settings")[name] for name in _KEPT_IN_A_FORK}
+            if tick is not None:
+                history.rewind(copy, tick)
+            changes = means if seed is None else {**means, "seed": seed}
+            settings = Settings.read(copy.get("settings")).changed(changes)
+            copy.set("settings", settings.model_dump(mode="json"))
             _copy_the_checker(directory, task)
             db.become(copy)

@@ -44,6 +44,11 @@ def is_wanted(world: World) -> bool:
     return rules.branches > 1 and (rules.at_start if cause == "start" else rules.at_stagnation)
 
 
+def is_called_off(world: World) -> bool:
+    """Turning multistart off ends the one under way, with its branches as they stand."""
+    return world.settings.multistart.branches == 1
+
+
 def settle(world: World) -> None:
     """Does what follows a call for a multistart: in each branch, or in the run if none is made."""
     if world.db.get("multistart")["cause"] == "stagnation":
@@ -79,11 +84,16 @@ def play(
             db = stack.enter_context(closing(Database(directory, create=True)))
             stack.enter_context(db.exclusive())
             branches.append(_branch(world, db, f"{plan.folder}/{number}"))
+        if is_called_off(world):
+            adoption.adopt(world, plan, branches, None, log)
+            return
         queued.extend(enumerate(branches, 1))
         players = min(world.settings.multistart.concurrent, plan.branches)
         together.run([play_some] * players, services.halt, waiting)
         if plan.last_tick <= until:
-            adoption.adopt(world, plan, branches, services, waiting, log)
+            choose = partial(adoption.administrators_choice, world, branches, services)
+            [choice] = together.run([choose], services.halt, waiting)
+            adoption.adopt(world, plan, branches, choice, log)
 
 
 def _log_branch(log: Log, number: int, line: str) -> None:

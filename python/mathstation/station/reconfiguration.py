@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mathstation.agents.researcher import dialogue, in_plain_text
+from mathstation.runtime.prose import unmarked
 from mathstation.state import RunError
 from mathstation.state.settings import SEARCHER, Settings
 from mathstation.state.world import Agent, World
@@ -39,10 +40,14 @@ def adopt_settings(world: World) -> None:
     world.db.set("settings", new)
     if old.statement != world.settings.statement:
         world.log("The statement has changed")
-        addition = world.settings.statement or "(nothing)"
+        addition = unmarked(world.settings.statement) or "(nothing)"
         for agent in world.roster:
             world.tell(agent.id, f"The operator's addition to the problem is now:\n{addition}")
     for agent in world.roster:
+        if _steps(old, agent) != _steps(world.settings, agent):
+            # The journal numbers a turn's calls, and these would now be taken for others.
+            query = "DELETE FROM journal WHERE tick = ? AND owner = ?"
+            world.db.execute(query, world.tick, f"agent {agent.id}")
         if _voice(old, agent) != _voice(world.settings, agent):
             _hand_over(world, agent)
     observation.refresh(world)
@@ -51,6 +56,14 @@ def adopt_settings(world: World) -> None:
 def _voice(settings: Settings, agent: Agent) -> tuple[str, bool]:
     model = settings.model_at(agent.seat)
     return (model.name, model.uses_tools) if model else (SEARCHER, False)
+
+
+def _steps(settings: Settings, agent: Agent) -> object:
+    """What decides which calls a turn makes, and whose they are."""
+    model, critic = settings.model_at(agent.seat), settings.model_for("critic")
+    context = model and model.context_tokens, settings.turns.compaction
+    criticism = agent.meta_reflects and (critic, settings.meta_reflection.rounds)
+    return _voice(settings, agent), context, criticism
 
 
 def _hand_over(world: World, agent: Agent) -> None:

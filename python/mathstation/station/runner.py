@@ -45,7 +45,7 @@ class Runner:
                     attending.attend(self._db, self._load)
                 world = self._load()
                 last = until or world.settings.ticks
-                if self._db.get("paused") or world.tick > last or self._is_held(last):
+                if self._db.get("paused") or world.tick > last or self._is_held(world, last):
                     return
                 founding.require_means(world.settings, world.task)
                 services = Services(world, self._models, branches.spent(self._db), self._log)
@@ -60,11 +60,16 @@ class Runner:
             with self._db.transaction():
                 self._db.set("paused", cause)
 
-    def _is_held(self, last: int) -> bool:
+    def _is_held(self, world: World, last: int) -> bool:
         """Whether the branches have reached a last tick that lies before their own."""
         plan = branches.Plan.under_way(self._db)
         arrived = all(branch.tick >= last for branch in branches.standings(self._db))
-        return plan is not None and last < plan.last_tick and arrived
+        return (
+            plan is not None
+            and last < plan.last_tick
+            and arrived
+            and not multistart.is_called_off(world)
+        )
 
     def _stretch(self, world: World, services: Services, last: int, one_tick: bool) -> None:
         """Plays until something happens that needs the run to be loaded anew."""
@@ -81,21 +86,25 @@ class Runner:
 
         def waiting_for_a_seat() -> None:
             waiting()
-            if services.halt.is_set():
+            if services.halt.is_set() or attending.due(db):
                 raise Cancelled
 
-        if db.get("multistart"):
+        def multistart_is_due() -> bool:
+            """One that is wanted waits for `run`, since a seat plays no further than its turn."""
+            return bool(db.get("multistart")) and not (one_tick and multistart.is_wanted(world))
+
+        if multistart_is_due():
             if plan := branches.Plan.under_way(db):
                 multistart.play(world, plan, services, waiting, last, self._log)
                 return
             with logging_events(db, self._log):
-                if multistart.is_wanted(world) and not one_tick:
+                if multistart.is_wanted(world):
                     multistart.begin(world, services, waiting, last)
                 else:
                     with db.transaction():
                         multistart.settle(world)
             return
         clock = Clock(world, services, waiting, self._log)
-        while world.tick <= last and not (db.get("multistart") or attending.due(db)):
+        while world.tick <= last and not (multistart_is_due() or attending.due(db)):
             waiting()
             clock.play(lambda: Turns(world, waiting_for_a_seat, patient=not one_tick))

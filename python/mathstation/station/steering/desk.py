@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import PydanticSerializationError
 
 from mathstation.runtime.files import write_atomically
 from mathstation.runtime.settings import explained
-from mathstation.state import RunError
+from mathstation.state import NOT_UNICODE, RunError
 from mathstation.state.database import Database
 from mathstation.state.world import World
 
@@ -30,9 +31,12 @@ class Order(BaseModel):
     """An urgent order is heard in the middle of a tick, or of a multistart."""
 
     @classmethod
-    def of(cls, **fields: object) -> Self:
+    def of(cls, /, **fields: object) -> Self:
         try:
-            return cls.model_validate(fields)
+            (order := cls.model_validate(fields)).model_dump_json()
+            return order
+        except PydanticSerializationError:
+            raise RunError(NOT_UNICODE) from None
         except ValidationError as error:
             raise RunError(explained(error)) from None
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from mathstation.runtime.prose import one_line
 from mathstation.state import RunError
 from mathstation.state.database import Database
 from mathstation.state.settings import in_full
@@ -44,7 +45,7 @@ class Operator:
         """Replaces what is added to the problem's own statement."""
         return self.change(statement=text.strip())
 
-    def change(self, **settings: Any) -> str:
+    def change(self, /, **settings: Any) -> str:
         """Takes the settings that `Station` does. A model is a name or a table."""
         changes = in_full(settings)
         reconfiguration.changed(self._load().settings, changes)
@@ -76,7 +77,9 @@ class Operator:
             if not path.exists() and desk.outcome(path) is None:
                 return "The run has dealt with it."
             if Plan.under_way(self._db) and not order.urgent:
-                return "Queued: it takes effect when the multistart has ended."
+                return (
+                    "Queued until the multistart has ended; changing multistart to 1 ends it now."
+                )
             with self._db.exclusive_if_free() as held:
                 if held:
                     attending.attend(self._db, self._load)
@@ -100,4 +103,4 @@ def _read(number: int, certificate: Certificate) -> tuple[str, bytes]:
         raise RunError(f"cannot read {os.fspath(certificate)}: {error.strerror}") from None
     if len(data) > _LONGEST_CERTIFICATE:
         raise RunError(f"{os.fspath(certificate)} has over {_LONGEST_CERTIFICATE:,} bytes")
-    return Path(certificate).name, data
+    return one_line(Path(certificate).name), data

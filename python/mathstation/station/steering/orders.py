@@ -10,21 +10,22 @@ from pydantic import Field
 
 from mathstation.rooms import lobby
 from mathstation.rooms.base import Abstract, Id, Text, Title
-from mathstation.runtime.prose import clipped, one_line
-from mathstation.state import RunError, threads
-from mathstation.state.experiments import Check
+from mathstation.runtime.prose import clipped, one_line, unmarked
+from mathstation.state import RunError, experiments, threads
+from mathstation.state.experiments import Check, Work
 from mathstation.state.settings import SEAT
 from mathstation.state.world import OPERATOR, Agent, Stage, World
 from mathstation.station import founding, lifecycle, observation, outside, reconfiguration
 from mathstation.station.steering.desk import Order
 
+PAUSED = "the operator asked for it"
 _KEPT_MESSAGES, _MOST_SEATS = 5, 100
 
 
 def named(world: World, name: str) -> Agent | None:
     """A living agent, by its full name or its lineage's."""
-    wanted = " ".join(name.lower().split())
-    spellings = ((a, a.name.lower()) for a in world.roster)
+    wanted = " ".join(name.capitalize().casefold().split())
+    spellings = ((a, a.name.casefold()) for a in world.roster)
     return next(
         (a for a, own in spellings if wanted == own or (a.lineage and wanted == own.split()[0])),
         None,
@@ -43,7 +44,7 @@ class Pause(Order):
 
     def prepare(self, world: World) -> Callable[[], str]:
         def carry_out() -> str:
-            world.db.set("paused", "the operator asked for it")
+            world.db.set("paused", PAUSED)
             return f"Paused after tick {world.tick - 1}."
 
         return carry_out
@@ -77,7 +78,7 @@ class Message(Order):
             # The last few outlive a restart of the dialogue.
             for agent in readers:
                 number = agent.last["operator"] = agent.last.get("operator", 0) + 1
-                words = f"From the operator, at tick {world.tick}:\n{self.text}"
+                words = f"From the operator, at tick {world.tick}:\n{unmarked(self.text)}"
                 world.announce(agent, f"operator {number % _KEPT_MESSAGES}", words)
             whom = "everyone" if self.to is None else readers[0].name
             return f"Told {whom}: {clipped(one_line(self.text), 100)}"
@@ -103,7 +104,7 @@ class Answer(Order):
             if heir is None:
                 return f"Request {self.request} is closed; {asker} has left, and has no descendant."
             asked = f"request {self.request} of {asker} ({clipped(one_line(request['text']), 200)})"
-            world.tell(heir.id, f"The operator answers {asked}:\n{self.text}")
+            world.tell(heir.id, f"The operator answers {asked}:\n{unmarked(self.text)}")
             return f"Answered request {self.request}, to {heir.name}."
 
         return carry_out
@@ -122,9 +123,7 @@ class Add(Order):
             if not self.content.strip():
                 raise RunError("there is nothing to add: give certificates, a text, or both")
             return lambda: self._post(world)
-        checks = [
-            Check(one_line(n), data, world.task.examine(data)) for n, data in self.certificates
-        ]
+        checks = [Check(n, data, world.task.examine(data)) for n, data in self.certificates]
         holder, papers = "SELECT paper FROM results WHERE fingerprint = ?", []
         for check in checks:
             if isinstance(check.found, str) or check.found.trivial:
@@ -159,15 +158,29 @@ class Dismiss(Order):
     name: str
 
     def prepare(self, world: World) -> Callable[[], str]:
-        agent = _require(world, self.name)
+        # The jobs of an agent's last turn outlive it.
+        query = "SELECT agents.* FROM jobs JOIN agents ON agents.id = agent WHERE name LIKE ?"
+        row = None if named(world, self.name) else world.db.row(query, self.name)
+        agent = Agent.from_row(row) if row else _require(world, self.name)
 
         def carry_out() -> str:
+            if not agent.is_seat:
+                _drop_jobs(world, agent)
+            if row:
+                return f"Dropped the jobs of {agent.name}."
             lifecycle.depart(world, agent, "")
             for newcomer in lifecycle.populate(world):
                 newcomer.observation = observation.observe(world, newcomer, [], {})
             return f"Dismissed {agent.name}."
 
         return carry_out
+
+
+def _drop_jobs(world: World, agent: Agent) -> None:
+    for job in (job for job in world.jobs() if job.agent == agent.id):
+        world.db.execute("DELETE FROM jobs WHERE id = ?", job.id)
+        if id := job.payload.get("experiment"):
+            experiments.finish(world, id, Work(report="Its author was dismissed."), mature=False)
 
 
 class Join(Order):

@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json
@@ -45,6 +46,8 @@ class Seat:
             text, seen = observation.of_seat(world, agent)
             if rules or "turn" not in agent.last:
                 text = f"{observation.rules_of_seat(world, agent)}\n\n{text}"
+        if self._pending(agent):
+            text += "\n\nA turn of yours has not been played yet. Another would replace it."
         write_atomically(self._desk.folder / f"seat-{agent.id}.seen", str(seen).encode())
         if self._db.in_use:
             presence(self._desk, agent).touch()
@@ -62,16 +65,23 @@ class Seat:
         with suppress(FileNotFoundError):
             seen = int(mark.read_bytes())
             mark.unlink()
+        # A caller that timed out and tries again must not play its turn twice.
+        for earlier in self._pending(agent):
+            earlier.unlink(missing_ok=True)
         path = self._desk.leave(Act(agent=agent.id, actions=text, seen=seen))
         try:
-            self._until(lambda: self._desk.outcome(path) is not None)
+            self._until(lambda: self._desk.outcome(path) is not None or not path.exists())
         finally:
             path.unlink(missing_ok=True)
-        if (outcome := self._desk.outcome(path)) and outcome[1]:
-            raise RunError(outcome[0])
+        outcome, refused = self._desk.outcome(path) or ("a later turn has replaced this one", True)
+        if refused:
+            raise RunError(outcome)
         if wait and self._db.value(jobs := "SELECT 1 FROM jobs WHERE agent = ?", agent.id):
             presence(self._desk, agent).unlink(missing_ok=True)
-            self._until(lambda: not self._db.value(jobs, agent.id))
+            try:
+                self._until(lambda: not self._db.value(jobs, agent.id))
+            except RunError as cause:
+                return f"{self.observe()}\n\nYour turn was played, but its jobs must wait: {cause}"
         return self.observe()
 
     def leave(self) -> str:
@@ -80,14 +90,14 @@ class Seat:
         if agent is None or not agent.is_seat:
             raise RunError(f"{self.name} has no seat")
         presence(self._desk, agent).unlink(missing_ok=True)
-        self._operator.dismiss(agent.name)
-        return f"{agent.name} has left the seat."
+        outcome = self._operator.dismiss(agent.name)
+        return outcome if self._load().living(agent.id) else f"{agent.name} has left the seat."
 
     def parse(self, actions: Actions) -> list[dict[str, Any]]:
         """A turn with a mistake in its form raises `RunError`, and so costs no tick."""
         text = (actions if isinstance(actions, str) else json.dumps(actions)).strip() or "[]"
         try:
-            from_json(text)
+            from_json(text.encode())
         except ValueError as error:
             raise RunError(f"the turn was not played: it is not JSON: {error}") from None
         read = forms.read_actions(Reply(text=text), ACTIONS, self._load().settings.turns.actions)
@@ -95,11 +105,15 @@ class Seat:
             raise RunError(f"the turn was not played. {' '.join(faults)}")
         return [each.as_said() for each in read if isinstance(each, Action)]
 
+    def _pending(self, agent: Agent) -> list[Path]:
+        acts = ((path, self._desk.read(path, Act)) for path in self._desk.waiting(Act))
+        return [path for path, act in acts if act and act.agent == agent.id]
+
     def _agent(self) -> Agent:
         agent = orders.named(self._load(), self.name)
         if agent is None or not agent.is_seat:
             self._require_no_multistart()
-            outcome = self._operator.give(orders.Join(name=self.name), math.inf)
+            outcome = self._operator.give(orders.Join.of(name=self.name), math.inf)
             if (agent := orders.named(self._load(), self.name)) is None:
                 raise RunError(outcome)
         return agent

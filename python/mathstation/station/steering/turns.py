@@ -42,6 +42,7 @@ class Turns:
             self._collect()
 
     def _collect(self) -> None:
+        self._acts = {}  # A turn may have been withdrawn since.
         for path in self._desk.waiting(Act):
             if act := self._desk.read(path, Act):
                 self._acts.setdefault(act.agent, (path, act))
