@@ -41,8 +41,17 @@ def installed(tmp_path, monkeypatch):
     return folder
 
 
+ABSENT = """import sys
+class Absent:
+    def find_spec(name, *_):
+        if name == {!r}:
+            raise ModuleNotFoundError(f"No module named {{name!r}}", name=name)
+sys.meta_path.insert(0, Absent)
+"""
+
+
 def without(module, program):
-    command = [sys.executable, "-c", f"import sys; sys.modules[{module!r}] = None; {program}"]
+    command = [sys.executable, "-c", ABSENT.format(module) + program]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
@@ -59,6 +68,7 @@ def assert_installs(message, extra):
         ("numpy", "mathstation find kissing -o out.json", "find"),
         ("numpy", "mathstation run kakeya --dir run", "station"),
         ("numpy", "srharness fit table.csv", "fit"),
+        ("litellm", "srharness fit table.csv --model a/b", "models"),
         ("pyarrow", "mathstation run table.csv --dir run", "fit"),
     ],
 )
@@ -68,13 +78,15 @@ def test_a_command_names_its_extra(module, line, extra):
     assert done.returncode == 2
     assert done.stderr.startswith(f"{name}: {module} is not installed")
     assert_installs(done.stderr, extra)
+    assert not os.path.exists("run") and not os.path.exists("runs")
 
 
 @pytest.mark.parametrize(
     ("module", "program", "extra"),
     [
-        ("numpy", "from mathstation import find", "find"),
-        ("numpy", "from mathstation import Station", "station"),
+        ("numpy", "import mathstation; mathstation.find('kissing')", "find"),
+        ("matplotlib", "from mathstation import plot", "find"),
+        ("tomli_w", "from mathstation import Station", "station"),
         ("flint", "import mathstation; mathstation.find('jacobian')", "find"),
         ("sympy", "import srharness; srharness.Expression('x').sympy()", "fit"),
         (

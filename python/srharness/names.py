@@ -8,10 +8,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
-from mathstation.runtime.extras import needing
+from mathstation.runtime.extras import needing, source_of
 
 # Besides SymPy's names, these mean something to one parser or the other.
 _OURS = {"e", "param", "np", "numpy", "math"}
@@ -25,10 +24,7 @@ _PLAINLY_FREE = re.compile(r"[a-df-z]|[xyz]_?\d+")
 @needing("fit")
 def _sympy_names() -> frozenset[str]:
     """`sympy.__all__`, read from its source: importing SymPy takes longer than most searches."""
-    spec = find_spec("sympy")
-    if not (spec and spec.origin):
-        raise ModuleNotFoundError("No module named 'sympy'", name="sympy")
-    source = Path(spec.origin).read_text("utf-8")
+    source = Path(source_of("sympy")).read_text("utf-8")
     lists = re.findall(r"^__all__\b.*?^[\])]", source, re.MULTILINE | re.DOTALL)
     return frozenset(re.findall(r"['\"](\w+)['\"]", "".join(lists)))
 

@@ -37,6 +37,16 @@ def needing(extra: str | None) -> Iterator[None]:
         raise
 
 
+def source_of(module: str) -> str:
+    """The file of a module, found without importing it. Raises `MissingExtra` if there is none."""
+    from importlib.util import find_spec
+
+    with needing(None):
+        if not ((spec := find_spec(module)) and spec.origin):
+            raise ModuleNotFoundError(f"No module named {module!r}", name=module)
+    return spec.origin
+
+
 def with_advice(output: str) -> str:
     """What another process printed, with advice if it ended for want of an optional library."""
     failed = _FAILED_IMPORT.search(output)

@@ -96,12 +96,15 @@ def _left(options: argparse.Namespace, limit: float) -> float:
 
 
 def run(options: argparse.Namespace) -> int:
+    from mathstation.runtime.extras import source_of
     from srharness import search
     from srharness.cli.report import Progress
     from srharness.tables import Table
 
     if options.formula is not None and options.unit and options.model is None:
         raise InputError("--unit guides a search, and has no effect on --formula")
+    if options.model:
+        source_of("litellm")  # Its absence is told now, and not after the first search.
     table = Table(options.file, options.sheet, options.decimal)
     aside = table.resolve_lists(options.ignore)
     held_out = sigma = None
