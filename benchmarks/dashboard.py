@@ -9,6 +9,7 @@ formulas. `--dir` keeps the run for the next time. Needs Chromium.
 import argparse
 import json
 import multiprocessing
+import os
 import re
 import shutil
 import signal
@@ -122,7 +123,7 @@ def serving(directory: Path):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen(command, **pipes) as server:
         try:
-            yield server.stdout.readline().strip()
+            yield server.stdout.readline().strip(), server.pid
         finally:
             server.send_signal(signal.SIGINT)
 
@@ -137,7 +138,7 @@ def browser_tab():
 
 def loads(directory: Path) -> None:
     print(f"{'ms':32}  first: server  loaded   again: server  loaded")
-    with serving(directory) as url, browser_tab() as page:
+    with serving(directory) as (url, _), browser_tab() as page:
         for address in addresses(directory):
             times = []
             for _ in range(2):
@@ -155,16 +156,23 @@ def watch(url: str, ready, done) -> None:
         done.wait()
 
 
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
-def watched(directory: Path):
+def watched(directory: Path, shares: list[float]):
     """By a browser in another process, with the overview open and following the run."""
     processes = multiprocessing.get_context("spawn")
     ready, done = processes.Event(), processes.Event()
-    with serving(directory) as url:
+    with serving(directory) as (url, pid):
         (watcher := processes.Process(target=watch, args=(url, ready, done))).start()
         try:
             assert ready.wait(120)
+            used, began = cpu_seconds(pid), time.perf_counter()
             yield
+            shares.append((cpu_seconds(pid) - used) / (time.perf_counter() - began))
         finally:
             done.set()
             watcher.join()
@@ -172,19 +180,20 @@ def watched(directory: Path):
 
 def slowdown(directory: Path) -> None:
     """Each window is one whole life, and the two kinds take turns."""
-    costs = {False: [], True: []}
+    costs, shares = {False: [], True: []}, []
     with (
         tempfile.TemporaryDirectory() as scratch,
         busy(shutil.copytree(directory, Path(scratch, "run"))) as station,
     ):
         for is_watched in (False, True, True, False) * ROUNDS:
             tick = station.status().tick
-            with watched(station.directory) if is_watched else nullcontext():
+            with watched(station.directory, shares) if is_watched else nullcontext():
                 costs[is_watched].append(milliseconds_a_tick(station, tick, tick + LIFE))
     for is_watched, each in costs.items():
         spread = f"{min(each):.1f} to {max(each):.1f}"
         name = "watched" if is_watched else "alone"
         print(f"{name}: {statistics.median(each):.1f} ms a tick ({spread})")
+    print(f"the server took {statistics.mean(shares):.1%} of one core")
 
 
 def main() -> None:

@@ -94,6 +94,8 @@ def lively(directory):
             act("reply", thread=2, content=hostile),
             act("reply", thread=2, content="SECRET-DELETED"),
             act("delete", thread=2, message=3),
+            act("post", **idea | {"title": "SECRET-DELETED"}),
+            act("delete", thread=5, message=1),
         ],
         ("Birch", 6): [
             act("publish", experiments=[2], **words | {"content": f"{hostile} Eval #1"})

@@ -60,7 +60,14 @@ def test_a_request_of_unknown_or_excessive_size_is_refused_unread(url):
 @pytest.mark.parametrize(
     "path",
     [
-        *("paper/4.html", "paper.html", "paper/1-2.html", "archive-2.html", "index/1.html"),
+        *(
+            "paper/4.html",
+            "thread/5.html",
+            "paper.html",
+            "paper/1-2.html",
+            "archive-2.html",
+            "index/1.html",
+        ),
         *(f"thread/{10**30}.html", f"plots/{10**30}.png", "certificates/9.json", "base.html"),
         *("static/..%2Fguard.py", "a/b/c"),
     ],
@@ -85,7 +92,7 @@ def test_the_pages_tell_what_happened(url):
     }
     for path, words in expected.items():
         assert words in text_of(url + path)
-    assert "SECRET-DELETED" not in text_of(f"{url}thread/2.html")
+    assert "SECRET-DELETED" not in text_of(f"{url}thread/2.html") + text_of(f"{url}public.html")
     assert json.loads(fetch(f"{url}certificates/3.json").data) == of_size(17)
 
 

@@ -24,7 +24,7 @@ def exists_for(track: str) -> bool:
 
 
 class Easel:
-    """Draws one picture at a time, in another process, so that no page waits for it."""
+    """Draws one picture at a time, in another process, which gives way to pages and to the run."""
 
     def __init__(self, load: Callable[[str], bytes]) -> None:
         self._load, self._turn = load, threading.Lock()
@@ -34,9 +34,9 @@ class Easel:
         with self._turn, tempfile.TemporaryDirectory() as folder:
             source, target = Path(folder, "certificate.json"), Path(folder, "plot.png")
             source.write_bytes(self._load(sha256))
-            words = ["plot", str(source), "-o", str(target), "--threads", "1"]
+            words = ["nice", "-n", "5", *command("plot", str(source), "-o", str(target))]
             try:
-                subprocess.run(command(*words), capture_output=True, timeout=_SECONDS, check=True)
+                subprocess.run(words, capture_output=True, timeout=_SECONDS, check=True)
             except subprocess.SubprocessError:
                 raise Missing from None
             return target.read_bytes()

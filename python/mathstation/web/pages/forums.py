@@ -17,10 +17,12 @@ _PAGE_CHARACTERS = 20_000
 
 
 def forum(view: View) -> Facts:
-    room, source = view.here.name, "threads WHERE room = ? AND state != 'deleted'"
+    """A deleted thread keeps its place, so that the index alone finds a page."""
+    room, source = view.here.name, "threads WHERE room = ?"
     pager = view.here.pager(view.count(source, room), _THREADS)
     newest = f"SELECT id FROM {source} ORDER BY latest_post DESC {pager.clause}"
-    query = f"SELECT * FROM threads WHERE id IN ({newest}) ORDER BY latest_post DESC"
+    query = f"""SELECT * FROM threads WHERE id IN ({newest}) AND state != 'deleted'
+        ORDER BY latest_post DESC"""
     return {"pager": pager, "room": ROOMS[room], "threads": view.db.rows(query, room)}
 
 
