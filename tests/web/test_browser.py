@@ -160,5 +160,7 @@ def test_a_page_on_another_port_can_neither_read_nor_post(browser, url, fit_dire
         session.send("Network.enable")
         session.on("Network.responseReceivedExtraInfo", lambda e: statuses.append(e["statusCode"]))
         assert page.evaluate(attempt, url) == "refused"
-        page.evaluate("fetch('pulse')")
+        for _ in range(600):
+            if statuses.count(403) < 2:
+                page.wait_for_timeout(50)
         assert statuses.count(403) == 2
