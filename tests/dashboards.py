@@ -139,9 +139,9 @@ def steered_fit(directory):
 
 
 @contextmanager
-def served(directory, problem=None, table=None):
+def served(directory, problem=None):
     """Yields the address."""
-    server = Server(dashboard_of(directory, problem, table))
+    server = Server(dashboard_of(directory, problem))
     thread = threading.Thread(target=server.run)
     thread.start()
     try:

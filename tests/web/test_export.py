@@ -12,8 +12,8 @@ import mathstation
 from dashboards import ENDPOINT, KEY, fetch, post, served
 from mathstation.state import RunError
 from mathstation.state.settings import Settings
-from mathstation.web import exporting, folders, privacy
-from stations import act, played, publish, query, submit, writing
+from mathstation.web import exporting, folders, plots, privacy
+from stations import SEVEN, act, kakeya, played, publish, query, submit, writing
 from support import run
 
 CHECKER = '''"""Make it large."""
@@ -180,3 +180,12 @@ def test_paths_go_and_fractions_stay():
     assert scrub("at models.invalid:8000") == "at [endpoint]"
     for kept in ("(a + b)/var/2", "x/tmp/y", "1 /2/3", "certificates/1.json"):
         assert scrub(kept) == kept
+
+
+def test_many_plots_are_shared_among_processes(tmp_path, monkeypatch):
+    monkeypatch.setattr(plots, "core_count", lambda: 2)
+    (certificate := tmp_path / "a.json").write_text(json.dumps(kakeya(SEVEN)))
+    files, counts = [(certificate, tmp_path / f"plots/{n}.png") for n in range(8)], []
+    plots.draw_all(files, counts.append)
+    assert [picture.read_bytes()[1:4] for _, picture in files] == [b"PNG"] * 8
+    assert counts[-1] == 8

@@ -141,21 +141,19 @@ def test_the_command_prints_its_address_and_stops_on_an_interrupt(run_directory)
     assert server.returncode == 0
 
 
-def test_a_fit_without_a_model_is_drawn_from_its_table(tmp_path):
+def test_a_fit_without_a_model_is_drawn_from_its_saved_rows(tmp_path):
     (table := tmp_path / "a.csv").write_text(
         "x (m),<y>\n" + "".join(f"{x},{3 * x**2}\n" for x in range(1, 30))
     )
     assert main(["fit", str(table), "--dir", str(tmp_path / "fit"), "--formula", "a*x_m**2"]) == 0
     with served(tmp_path / "fit") as url:
-        assert "--table FILE" in text_of(url)
         assert "had no model" in text_of(f"{url}trajectories.html")
-    with served(tmp_path / "fit", table=table) as url:
         assert "A law for &lt;y&gt;" in text_of(url)
         assert "Residuals by x (m)" in text_of(url)
         assert fetch(f"{url}law/2.html").status == 404
-    table.write_text(f"{table.read_text()}30,0\n")
-    with pytest.raises(RunError, match="does not hold the rows that were fitted"):
-        dashboard_of(tmp_path / "fit", None, table)
+    (tmp_path / "fit" / "rows.npy").write_text("damaged")
+    with served(tmp_path / "fit") as url:
+        assert "cannot be drawn" in text_of(url)
 
 
 def test_a_fit_with_a_model_is_shown_while_it_holds_its_lock(fit_directory):
@@ -165,10 +163,10 @@ def test_a_fit_with_a_model_is_shown_while_it_holds_its_lock(fit_directory):
 
 def test_a_directory_with_no_run_is_named(tmp_path):
     with pytest.raises(RunError, match="holds no run"):
-        dashboard_of(tmp_path, None, None)
+        dashboard_of(tmp_path, None)
     (tmp_path / "result.json").write_text("{")
     with pytest.raises(RunError, match="a saved result is JSON"):
-        dashboard_of(tmp_path, None, None)
+        dashboard_of(tmp_path, None)
 
 
 @pytest.mark.parametrize(

@@ -19,14 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("directory", type=Path, metavar="DIR", help="a run of the Station, or of srharness fit")
     add("--port", type=_port, default=0, metavar="N", help="default: any free one")
     add("--problem", type=Path, metavar="FILE.py", help="check dropped files with the run's own")
-    add("--table", type=Path, metavar="FILE", help="the rows to draw, for a fit without a model")
     parser.epilog = "Listens on 127.0.0.1. The address that it prints holds the token."
 
 
 def run(options: argparse.Namespace) -> int:
     from mathstation.web.server import Server, dashboard_of
 
-    server = Server(dashboard_of(options.directory, options.problem, options.table), options.port)
+    server = Server(dashboard_of(options.directory, options.problem), options.port)
     with suppress(KeyboardInterrupt):
         print(server.url, flush=True)
         print("Whoever has this address can steer the run. Ctrl-C stops serving.", file=sys.stderr)

@@ -10,7 +10,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mathstation.problems.plotting import plot
 from mathstation.state import RunError, gate
 from mathstation.state.world import World
 from mathstation.web import folders, plots, privacy, tables
@@ -96,11 +95,11 @@ def _write(
             notes.append(f"{path} is copied unchanged, and seems to hold a path or a key")
 
     results = world.archive.results
-    for number, result in enumerate(results):
-        progress(number / (len(results) + len(pages)))
+    for result in results:
         copy(tables.path_of(result), result.certificate)
-        if plots.exists_for(result.track):
-            write(f"plots/{result.id}.png", plot(result.certificate).render("png"))
+    drawn = [result for result in results if plots.exists_for(result.track)]
+    files = [(folder / tables.path_of(each), folder / f"plots/{each.id}.png") for each in drawn]
+    plots.draw_all(files, lambda done: progress(done / (len(results) + len(pages))))
     for number, first in enumerate(pages, len(results)):
         progress(number / (len(results) + len(pages)))
         text, count = catalogue.render(View(world, site, first))

@@ -1,4 +1,4 @@
-"""Each result's picture, drawn when it is first asked for."""
+"""The results' pictures: one when it is first asked for, or all at once."""
 
 from __future__ import annotations
 
@@ -6,21 +6,47 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from mathstation.runtime import core_count
+from mathstation.runtime.executor import open_executor
+from mathstation.state import RunError
 from mathstation.verifiers import KINDS
 from mathstation.web.addresses import Missing
 from mathstation.web.figures import kind_of
 
-_SECONDS, _KEPT = 120, 200
+_SECONDS, _KEPT, _WORTH_A_PROCESS = 120, 200, 4
 
 
 def exists_for(track: str) -> bool:
     kind = kind_of(track)
     return kind in KINDS and bool(find_spec(f"mathstation.problems.{kind.replace('-', '_')}.plot"))
+
+
+def draw_all(files: Sequence[tuple[Path, Path]], progress: Callable[[int], object]) -> None:
+    """Draws each certificate into its picture, on every core if there are many."""
+    workers = min(core_count(), len(files) // _WORTH_A_PROCESS)
+    if workers < 2:
+        for done, _ in enumerate(_draw_each(files)):
+            progress(done)
+        return
+    shares, done = [(files[start::workers],) for start in range(workers)], 0
+    with open_executor(workers) as executor:
+        for batch in executor.stream(_draw_each, shares, threads=1):
+            if failure := next((item for _, item in batch if item), None):
+                raise RunError(f"a plot could not be drawn ({failure})")
+            progress(done := done + len(batch))
+
+
+def _draw_each(files: Sequence[tuple[Path, Path]]) -> Iterator[None]:
+    from mathstation.problems.plotting import plot
+
+    for certificate, picture in files:
+        plot(certificate, picture)
+        yield
 
 
 class Easel:

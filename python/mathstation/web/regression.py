@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from starlette.routing import Route
 
 from mathstation.state import RunError
@@ -13,7 +14,7 @@ from mathstation.web.addresses import Address, Missing
 from mathstation.web.pages import laws
 from mathstation.web.reader import ReadOnly
 from mathstation.web.rendering import Site
-from srharness.cli.arguments import RESULT_FILE
+from srharness.cli.arguments import RESULT_FILE, ROWS_FILE
 from srharness.dataset import Dataset
 from srharness.errors import InputError
 from srharness.harness import Harness
@@ -37,48 +38,45 @@ class _Onlooker(Harness):
 
 
 class RegressionDashboard:
-    def __init__(self, directory: Path, table: Path | None = None) -> None:
+    def __init__(self, directory: Path) -> None:
         self._saved, self.routes = directory / RESULT_FILE, list[Route]()
-        self._result = lru_cache(1)(self._read)
+        self._latest = lru_cache(1)(self._read)
         steered = (directory / Store.FILE_NAME).is_file()
         if not (steered or self._saved.is_file()):
             raise RunError(f"{directory} holds no run")
-        if steered and table:
-            raise RunError(f"{directory} keeps its own rows, and needs no --table")
         try:
             self._run = _Onlooker.open(directory) if steered else None
-            result = self._result(self.pulse())
-            given = _rows(table, result) if table else None
+            result, _ = self._latest(self.pulse())
         except InputError as error:
             raise RunError(f"cannot show {directory}: {error}") from None
-        self._data = self._run.data if self._run else given
         self.site = Site(f"a law for {result.target}", _MENU)
 
     def pulse(self) -> str:
         return str(self._run.store.version if self._run else self._saved.stat().st_mtime_ns)
 
-    def _read(self, pulse: str) -> Result:
+    def _read(self, pulse: str) -> tuple[Result, Dataset | None]:
         if self._run is None:
-            return Result.from_json(self._saved.read_bytes())
+            result = Result.from_json(self._saved.read_bytes())
+            return result, _rows(self._saved.with_name(ROWS_FILE), result)
         with self._run.store.transaction():
-            return self._run.result()
+            return self._run.result(), self._run.data
 
     def page(self, here: Address, words: str) -> str:
-        result = self._result(self.pulse())
+        result, data = self._latest(self.pulse())
         if here.name == "trajectories" and not here.id:
             facts = laws.trajectories(self._run.store if self._run else None, here)
             return self.site.render(here, "trajectories", facts)
         if here != Address("index") and not (here.name == "law" and here.id and here.page == 1):
             raise Missing
-        return self.site.render(here, "law", laws.law(result, self._data, here.id))
+        return self.site.render(here, "law", laws.law(result, data, here.id))
 
 
-def _rows(path: Path, result: Result) -> Dataset:
-    from srharness.tables import Table
-
-    table = Table(path)
-    columns = {name: table.numbers(name) for name in result.symbols.values()}
-    data = Dataset(columns, table.numbers(result.target), result.target, None, None)
-    if (data.rows, data.ranges) != (result.rows, result.ranges):
-        raise InputError(f"{path} does not hold the rows that were fitted")
-    return data
+def _rows(path: Path, result: Result) -> Dataset | None:
+    """None if they have been removed, or belong to another fit."""
+    try:
+        *inputs, target = np.load(path, allow_pickle=False)
+        columns = dict(zip(result.symbols.values(), inputs, strict=True))
+        data = Dataset(columns, target, result.target, None, None)
+    except (OSError, ValueError, EOFError):
+        return None
+    return data if (data.rows, data.ranges) == (result.rows, result.ranges) else None

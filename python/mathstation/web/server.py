@@ -33,18 +33,16 @@ class Dashboard(Protocol):
         """Changes whenever a page may have, and costs next to nothing."""
 
 
-def dashboard_of(directory: Path, problem: Path | None, table: Path | None) -> Dashboard:
+def dashboard_of(directory: Path, problem: Path | None) -> Dashboard:
     if (directory / Database.FILE_NAME).is_file():
         from mathstation.web.station import StationDashboard
 
-        if table:
-            raise RunError(f"{directory} holds a Station's run, which needs no --table")
         return StationDashboard(directory, problem)
     if members := fleet.members(directory):
         raise RunError(f"{directory} holds {len(members)} runs; name one, such as {members[0]}")
     from mathstation.web.regression import RegressionDashboard
 
-    dashboard = RegressionDashboard(directory, table)
+    dashboard = RegressionDashboard(directory)
     if problem:
         raise RunError(f"{directory} holds a run of srharness, which needs no --problem")
     return dashboard

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mathstation.runtime.command import add_threads, positive_integer
 
-RESULT_FILE = "result.json"
+RESULT_FILE, ROWS_FILE = "result.json", "rows.npy"
 
 
 def positive(text: str) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -47,6 +48,13 @@ def log(line: str) -> None:
     print(printable(line), file=sys.stderr, flush=True)
 
 
+def _save_rows(directory: Path, columns: list[Floats]) -> None:
+    import numpy as np
+
+    np.save(file := io.BytesIO(), columns)
+    write_atomically(directory / arguments.ROWS_FILE, file.getvalue())
+
+
 def deliver(
     options: argparse.Namespace,
     result: Result,
@@ -59,6 +67,8 @@ def deliver(
     for note in result.notes:
         log(f"note: {note}")
     print(result.to_json() if options.json else report(result), flush=True)
+    if options.dir and not result.usage:  # A model's run has them in its database.
+        _save_rows(options.dir, [*(columns[name] for name in result.symbols.values()), target])
     if options.dir:
         write_atomically(options.dir / arguments.RESULT_FILE, f"{result.to_json()}\n".encode())
     if result.usage and result.stop in ("failed", "interrupted", "time"):
