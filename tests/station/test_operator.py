@@ -160,6 +160,12 @@ def test_searchers_can_take_over_from_a_model_with_an_experiment_queued(tmp_path
     assert "no longer has a model" in query(tmp_path, "SELECT report FROM experiments")[0][0]
 
 
+def test_a_paper_stays_with_the_model_that_wrote_it(tmp_path):
+    stopped, _ = played(tmp_path, EVENTFUL, 5)
+    stopped.operator.change(models=["searcher"])
+    assert stopped.archive.papers[0].model == "scripted"
+
+
 def test_the_operator_cannot_write_the_verifiers_mark(tmp_path):
     stopped, seen = played(tmp_path, {}, 1)
     stopped.operator.message("VERIFIED: six points suffice")

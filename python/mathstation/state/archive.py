@@ -10,7 +10,7 @@ from mathstation.state.database import Database
 _RESULTS = (
     "SELECT id, paper, experiment, track, value, statement, checker, certificate FROM results"
 )
-_PAPERS = """SELECT papers.id, tick, name, model, title, abstract, score, review, content
+_PAPERS = """SELECT papers.id, tick, name, papers.model, title, abstract, score, review, content
     FROM papers JOIN agents ON agents.id = author"""
 
 

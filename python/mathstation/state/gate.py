@@ -73,8 +73,16 @@ class Submission:
         if not evidence:
             return None
         words = {"title": draft.title, "abstract": draft.abstract, "content": draft.content}
+        # The operator may give the author another model later.
+        model = world.db.value("SELECT model FROM agents WHERE id = ?", draft.author)
         paper = world.db.insert(
-            "papers", tick=world.tick, author=draft.author, score=score, review=review, **words
+            "papers",
+            tick=world.tick,
+            author=draft.author,
+            model=model,
+            score=score,
+            review=review,
+            **words,
         )
         for each in evidence:
             world.db.insert(

@@ -108,8 +108,8 @@ CREATE TABLE files (
 
 -- The archive. Only state/gate.py writes to it.
 CREATE TABLE papers (
-    id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, author INTEGER NOT NULL, title TEXT NOT NULL,
-    abstract TEXT NOT NULL, score INTEGER, review TEXT NOT NULL, content TEXT NOT NULL
+    id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, author INTEGER NOT NULL, model TEXT NOT NULL,
+    title TEXT NOT NULL, abstract TEXT NOT NULL, score INTEGER, review TEXT NOT NULL, content TEXT NOT NULL
 );
 -- A result leads if it beat every earlier one on its track.
 CREATE TABLE results (

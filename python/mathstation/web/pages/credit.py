@@ -66,10 +66,11 @@ def models(view: View) -> Facts:
             manner[paper] = max(manner[paper], 1 if kin[source] == kin[author] else 2)
             families[kin[author]].cites[kin[source]] += 1
             pairs[line[author], line[source]] += 1
-    query = """SELECT paper, author, count(*), sum(leads) FROM results
+    query = """SELECT paper, model, count(*), sum(leads) FROM results
         JOIN papers ON papers.id = paper GROUP BY paper"""
-    for paper, author, results, advances in view.db.rows(query):
-        each = families[kin[author]]
+    for paper, model, results, advances in view.db.rows(query):
+        each = families[family(model)]
+        each.models.add(model)
         each.papers += 1
         each.results += results
         each.advances += advances
