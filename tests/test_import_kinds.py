@@ -114,7 +114,7 @@ def test_the_strongest_claim_is_found(kind, content, claim, tmp_path):
         ("overlap-upper", "0.2 0.3", {}, "the mean height is 0.25"),
         ("overlap-upper", "1.1 -0.1", {}, "invalid"),
         ("kakeya-needle", "0 1", {"n": 3}, "--set gives n 3, but there are 2 offsets"),
-        ("kakeya-needle", "0 1", {"prime": 3}, "has no setting 'prime'; it has n"),
+        ("kakeya-needle", "0 1", {"prime": 3}, "has no parameter 'prime', only: n"),
         ("kakeya", "0 0\n0 1\n1 0", {"prime": 3}, "invalid"),
         ("book-ramsey", table(-PALEY), {}, "--set red=-1"),
         ("book-ramsey", table(np.triu(PALEY)), {}, "not symmetric at row 1, column 2"),

@@ -89,7 +89,7 @@ def _settings(kind: str, parameters: Mapping[str, Any]) -> dict[str, str]:
     settings = {}
     for name, value in parameters.items():
         if name not in known:
-            raise ProblemError(f"{kind} has no setting {name!r}; it has {', '.join(known)}")
+            raise ProblemError(f"{kind} has no parameter {name!r}, only: {', '.join(known)}")
         text = value if isinstance(value, str) else encode(value).decode()
         settings[name] = text.lower() if name in ("decimal", "scope") else text
     if settings.get("decimal") not in (None, "comma", "point"):

@@ -21,7 +21,9 @@ def positive(text: str) -> float:
 
 
 def _seed(text: str) -> int:
-    return 0 if text == "0" else positive_integer(text)
+    if not text.isdecimal() or int(text) >= 2**63:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an integer from 0 to 2**63 - 1")
+    return int(text)
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:

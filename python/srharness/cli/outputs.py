@@ -31,7 +31,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def prepare(options: argparse.Namespace) -> None:
     """Fails before the search, so that no result is lost after it."""
     if options.plot and options.plot.suffix.lower() not in _PLOT_SUFFIXES:
-        raise InputError(f"--plot {options.plot}: the name must end in {', '.join(_PLOT_SUFFIXES)}")
+        raise InputError(f"{options.plot} must end in .png, .svg or .pdf")
     if options.dir:
         options.dir.mkdir(parents=True, exist_ok=True)
     for path in filter(None, (options.plot, options.certificate)):

@@ -32,7 +32,7 @@ def read_bytes(path: Path) -> bytes:
             large = path.stat().st_size > limits.FILE_BYTES
             data = b"" if large else file.read(limits.FILE_BYTES + 1)
     except OSError as error:
-        raise ProblemError(f"cannot read the file: {error.strerror}") from None
+        raise ProblemError(str(error.strerror)) from None
     if large or len(data) > limits.FILE_BYTES:
         raise ProblemError(f"too large: the limit is {limits.FILE_BYTES:,} bytes")
     return data

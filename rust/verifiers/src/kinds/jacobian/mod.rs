@@ -7,8 +7,8 @@
 //! *Proof.* The conjecture gives F an inverse, and F is not injective. Appending coordinates that
 //! map to themselves keeps both the determinant and the collision. ∎
 //!
-//! The determinant is decided as an identity of polynomials: by expanding it ([`matrix`]) or,
-//! where that is dearer, by evaluating it on a grid that determines it ([`grid`]).
+//! The determinant is decided as an identity of polynomials: by expanding it (`matrix`) or,
+//! where that is dearer, by evaluating it on a grid that determines it (`grid`).
 
 mod budget;
 mod collect;

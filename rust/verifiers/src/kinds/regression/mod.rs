@@ -5,7 +5,7 @@
 //! **Theorem.** Every operation of f is defined, over the reals, on every row; and
 //! Σ r_i² / Σ (y_i − ȳ)² (the NMSE), or else max |r_i|, is at most the bound.
 //!
-//! *Proof.* Each [`Real`] is the true value of its subformula, or an enclosure of it, and an
+//! *Proof.* Each `Real` is the true value of its subformula, or an enclosure of it, and an
 //! operation goes on only if its whole operand lies in its domain. So the last one encloses the
 //! error, and its upper end is compared with the bound. ∎
 //!

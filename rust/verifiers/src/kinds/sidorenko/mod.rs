@@ -2,7 +2,7 @@
 //!
 //! **Theorem.** Let H have v vertices and e edges. Let W be a symmetric m×m matrix with entries in
 //! [0, 1] and sum S > 0, read as a graphon with equal steps and mean p. Let hom be the sum, over
-//! all maps x from the vertices to 0..m, of the product of W[x_a][x_b] over the edges ab. Then
+//! all maps x from the vertices to 0..m, of the product of W(x_a, x_b) over the edges ab. Then
 //! t(H, W) / p^e = hom · m^(2e − v) / S^e.
 //!
 //! *Proof.* The integrand of t(H, W) is constant on each of m^v boxes of volume m^(−v), so
