@@ -98,7 +98,7 @@ class Scheduler:
         parts = [prompt("opening", description=lab.description(), **about)]
         for name in (name for name in _OPENING_ACTIONS if name in lab.actions):
             parts.append(self._act(Place(), name, form_of(lab.actions[name])()).report)
-        if place.restart > 1 or self._settings.model_free_start:
+        if place.restart > 1 or self._settings.model_free_start or self._store.has_suggestions():
             best = self._once(
                 place, "top", lambda: self._table(self._store.top(self._settings.top_k))
             )

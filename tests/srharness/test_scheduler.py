@@ -284,3 +284,17 @@ def test_a_real_model_completes_a_short_run():
     result = run.run()
     assert (result.stop, result.usage["calls"]) == ("completed", 2)
     assert any(taken["step"] == 1 for taken in run.evidence())
+
+
+def test_a_model_starts_from_the_users_formula_and_uncertainties(tmp_path):
+    rng, file = np.random.default_rng(0), tmp_path / "t.csv"
+    x, sigma = rng.uniform(1, 5, 60), rng.uniform(0.01, 1, 60)
+    rows = np.column_stack([x, sigma, 2.7 * x**2 + rng.normal(0, sigma)])
+    np.savetxt(file, rows, delimiter=",", header="x,err,y", comments="")
+    with serving(lambda _: json.dumps([act("read_guide")])) as server:
+        words = "--model", "m", "--api-base", server.url, "--no-model-free", "--schedule", "1-1-1-1"
+        given = "--sigma", "err", "--formula", "k*x^2", "--dir", tmp_path, "--json"
+        result = json.loads(srharness("fit", file, *words, *given).stdout)
+    assert result["formula"].endswith("*x**2") and 0.5 < result["reduced_chi2"] < 2
+    shown = json.dumps(server.requests[0]["messages"])
+    assert result["formula"] in shown and "known uncertainties" in shown

@@ -93,6 +93,11 @@ class Store(database.Database):
                 front.append(best)
         return front
 
+    def has_suggestions(self) -> bool:
+        """Whether a candidate other than the mean was proposed outside the model's schedule."""
+        query = "SELECT 1 FROM provenance JOIN evidence ON id = evidence WHERE restart = 0"
+        return bool(self.rows(f"{query} AND action != 'mean'"))
+
     def provenance(self, candidate: int) -> list[dict[str, Any]]:
         """Each action that gave this candidate: its place, its arguments and its report."""
         query = (
