@@ -149,6 +149,9 @@ def test_independent_stations_divide_the_budget(tmp_path):
     assert [Station.open(tmp_path / f"station-{n}").settings.seed for n in (1, 2)] == [0, 1]
     again = run("run", *words, "--stations", 2, "--ticks", 5, "--json").stdout.splitlines()
     assert [json.loads(line)["budget"]["usd"] for line in again] == [4, 4]
+    assert run("audit", tmp_path).stdout.count("all hold") == 2
+    assert run("operator", tmp_path, "pause").stdout.count("not playing") == 2
+    assert "name one, such as" in run("seat", tmp_path, "ada", "observe").stderr
     assert "holds 2 Stations" in run("run", *words).stderr
 
 

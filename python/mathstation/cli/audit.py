@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 from mathstation.cli.report import printable
+from mathstation.state.database import members
 from mathstation.station import Station
 
 
@@ -17,10 +19,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Station.open(options.directory) as station:
+    directory = Path(options.directory)
+    return max(map(_audit, members(directory) or [directory]))
+
+
+def _audit(directory: Path) -> int:
+    with Station.open(directory) as station:
         audit = station.audit()
     for fault in audit.faults:
         print(printable(fault))
     outcome = "all hold" if audit else f"{len(audit.faults)} faults"
-    print(printable(f"{options.directory}: {audit.results} results verified again: {outcome}"))
+    print(printable(f"{directory}: {audit.results} results verified again: {outcome}"))
     return 0 if audit else 1

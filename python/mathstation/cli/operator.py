@@ -11,6 +11,7 @@ from mathstation.cli import arguments, running
 from mathstation.cli.report import printable
 from mathstation.problems import ProblemError
 from mathstation.runtime.settings import merged
+from mathstation.state.database import members
 from mathstation.station import Station
 
 
@@ -101,6 +102,9 @@ def _dismiss(station: Station, options: argparse.Namespace) -> str:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Station.open(options.directory) as station:
-        print(printable(options.give(station, options)))
+    directory = Path(options.directory)
+    # Independent Stations pause together. Any other order names one of them.
+    for each in (members(directory) if options.give is _pause else []) or [directory]:
+        with Station.open(each) as station:
+            print(printable(options.give(station, options)))
     return 0

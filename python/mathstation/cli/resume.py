@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mathstation.cli import running
+from mathstation.state.database import members
 from mathstation.station import Station, fleet
 
 
@@ -16,8 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if members := fleet.members(directory := Path(options.directory)):
-        changes = [fleet.share(_changes(member, options), len(members)) for member in members]
+    if several := members(directory := Path(options.directory)):
+        changes = [fleet.share(_changes(member, options), len(several)) for member in several]
         return running.play_fleet(directory, changes, as_json=options.json)
     return running.play(Station.open(directory, **_changes(directory, options)), options)
 

@@ -10,7 +10,7 @@ from mathstation.cli import arguments, running
 from mathstation.problems import ProblemError
 from mathstation.runtime import core_count
 from mathstation.runtime.command import positive_integer
-from mathstation.state.database import Database
+from mathstation.state.database import Database, member_directory, members
 from mathstation.state.settings import Settings, in_full
 from mathstation.station import Station, configuration, fleet, founding
 from mathstation.station.api import described
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
         return 0
     if options.dir is None:
         raise ProblemError("run needs --dir DIR, where the run is kept")
-    if options.stations > 1 or fleet.members(Path(options.dir)):
+    if options.stations > 1 or members(Path(options.dir)):
         return _run_fleet(options, changes, settings)
     return running.play(Station(problem, parameters, directory=options.dir, **changes), options)
 
@@ -58,7 +58,7 @@ def _run_fleet(options: argparse.Namespace, changes: dict[str, Any], whole: Sett
         raise ProblemError(f"--stations is at most {_MOST_STATIONS}")
     if (directory / Database.FILE_NAME).exists():
         raise ProblemError(f"{directory} holds one Station; name another directory")
-    if (held := len(fleet.members(directory))) > count:
+    if (held := len(members(directory))) > count:
         raise ProblemError(f"{directory} holds {held} Stations; resume them, or name another")
     if 0 < held < count and options.budget is None:
         raise ProblemError(f"{directory} holds {held} Stations; give --budget to divide it anew")
@@ -66,7 +66,7 @@ def _run_fleet(options: argparse.Namespace, changes: dict[str, Any], whole: Sett
     # A file's budget is for them all. Those that exist keep theirs unless an option changes it.
     first = fleet.share(changes | means | {"budget": whole.budget.model_dump()}, count)
     for number in range(1, count + 1):
-        first["seed"], member = whole.seed + number - 1, fleet.directory_of(directory, number)
+        first["seed"], member = whole.seed + number - 1, member_directory(directory, number)
         Station(options.problem, arguments.settings(options), directory=member, **first).close()
     later = fleet.share({k: v for k, v in changes.items() if k != "seed"}, count)
     return running.play_fleet(directory, [later] * count, as_json=options.json)

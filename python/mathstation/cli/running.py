@@ -14,6 +14,7 @@ from mathstation.cli.station_view import live_view, print_fleet, print_status
 from mathstation.problems import ProblemError
 from mathstation.runtime import executor
 from mathstation.runtime.command import positive_integer
+from mathstation.state.database import members
 from mathstation.state.settings import ROLES, SEARCHER, Settings
 from mathstation.station import Station, fleet
 
@@ -82,7 +83,7 @@ def _served_at(settings: Settings, address: str | None) -> dict[str, Any]:
 
 def play_fleet(directory: Path, changes: Sequence[Mapping[str, Any]], *, as_json: bool) -> int:
     try:
-        fleet.play(fleet.members(directory), changes)
+        fleet.play(members(directory), changes)
     finally:
         statuses = print_fleet(directory, as_json=as_json)
     return PAUSED if any(status.paused for status in statuses) else 0

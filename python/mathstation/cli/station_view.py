@@ -14,8 +14,9 @@ from rich.table import Table
 from rich.text import Text
 
 from mathstation.cli.report import printable
+from mathstation.state.database import members
 from mathstation.state.settings import SEARCHER
-from mathstation.station import Station, Status, fleet
+from mathstation.station import Station, Status
 
 _AGENTS_SHOWN = 12
 
@@ -46,7 +47,7 @@ def print_status(status: Status, *, as_json: bool, whole: bool = False) -> None:
 
 def print_fleet(directory: Path, *, as_json: bool) -> list[Status]:
     statuses = []
-    for member in fleet.members(directory):
+    for member in members(directory):
         with Station.open(member) as station:
             statuses.append(status := station.status())
         if as_json:

@@ -6,7 +6,8 @@ import argparse
 from pathlib import Path
 
 from mathstation.cli.station_view import print_fleet, print_status
-from mathstation.station import Station, fleet
+from mathstation.state.database import members
+from mathstation.station import Station
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if fleet.members(directory := Path(options.directory)):
+    if members(directory := Path(options.directory)):
         print_fleet(directory, as_json=options.json)
         return 0
     with Station.open(options.directory) as station:

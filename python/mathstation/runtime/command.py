@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 import time
@@ -29,6 +30,8 @@ class Command:
 
     def run(self, words: list[str], extra: str, refusal: type[Exception]) -> int:
         """`extra` holds the libraries that these words need; `refusal` is raised by bad input."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             options = self._parser(words).parse_args(words or ["--help"])
             code: int = options.run(options)

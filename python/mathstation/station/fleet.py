@@ -5,27 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 from mathstation.runtime.command import printable
 from mathstation.runtime.executor import open_executor
 from mathstation.state import RunError
-from mathstation.state.database import Database
 from mathstation.station.api import Station
-
-
-def directory_of(fleet: Path, number: int) -> Path:
-    return fleet / f"station-{number}"
-
-
-def members(fleet: Path) -> list[Path]:
-    """None if the directory holds a run of its own."""
-    if (fleet / Database.FILE_NAME).exists():
-        return []
-    folders = (directory_of(fleet, number) for number in count(1))
-    return list(takewhile(lambda folder: (folder / Database.FILE_NAME).exists(), folders))
 
 
 def share(changes: Mapping[str, Any], stations: int) -> dict[str, Any]:

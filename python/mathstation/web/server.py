@@ -15,8 +15,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
 from mathstation.state import RunError
-from mathstation.state.database import Database
-from mathstation.station import fleet
+from mathstation.state.database import Database, members
 from mathstation.web import rendering
 from mathstation.web.addresses import Address, Missing
 from mathstation.web.guard import Guard
@@ -34,12 +33,10 @@ class Dashboard(Protocol):
 
 
 def dashboard_of(directory: Path, problem: Path | None) -> Dashboard:
-    if (directory / Database.FILE_NAME).is_file():
+    if (directory / Database.FILE_NAME).is_file() or members(directory):
         from mathstation.web.station import StationDashboard
 
         return StationDashboard(directory, problem)
-    if members := fleet.members(directory):
-        raise RunError(f"{directory} holds {len(members)} runs; name one, such as {members[0]}")
     from mathstation.web.regression import RegressionDashboard
 
     dashboard = RegressionDashboard(directory)
