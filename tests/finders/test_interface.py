@@ -1,5 +1,6 @@
 """What `find` promises for every kind."""
 
+import json
 import os
 import signal
 import subprocess
@@ -86,3 +87,10 @@ def test_a_confined_program_can_search():
     program = b"import mathstation; print(mathstation.find('kissing-shell', {'dimension': 4}))"
     outcome = sandbox.run_python({sandbox.MAIN: program}, sandbox.Limits())
     assert (outcome.failure, "<Found valid" in outcome.output) == (None, True)
+
+
+def test_json_is_that_of_verify(tmp_path):
+    found = run("find", "kissing", *ELEVEN, "--time", 0, "--json", "-o", tmp_path / "k.json")
+    assert json.loads(found.stdout) == json.loads(
+        run("verify", "--json", tmp_path / "k.json").stdout
+    )

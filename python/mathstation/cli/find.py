@@ -9,7 +9,7 @@ from typing import Any
 
 from mathstation.cli.arguments import add_settings, add_threads, settings
 from mathstation.cli.progress import progress_bar
-from mathstation.cli.report import print_verdict, printable
+from mathstation.cli.report import print_json, print_verdict, printable
 from mathstation.problems import known_kind, part
 from mathstation.problems.finding import Found, NothingFound, find
 from mathstation.runtime.executor import add_options
@@ -44,6 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_threads(parser)
     add_options(parser, default="one per thread")
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the file to write")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     parser.epilog = "Each improvement is verified and then written, so Ctrl-C keeps the best."
 
 
@@ -75,16 +76,15 @@ def run(options: argparse.Namespace) -> int:
         return 1
     except (KeyboardInterrupt, Exception):
         if history:
-            _report(options.output, history[0])
+            _report(options, history[0])
         raise
-    _report(options.output, history[0])
+    _report(options, history[0])
     return 0
 
 
-def _report(output: str, found: Found) -> None:
-    path = Path(output)
+def _report(options: argparse.Namespace, found: Found) -> None:
+    path, verdict = Path(options.output), found.verdict
     if path.is_file() and path.read_bytes() != found.data:
-        print(printable(f"{output} was kept: this run found nothing better"), file=sys.stderr)
-        print_verdict(output, verify(path))
-    else:
-        print_verdict(output, found.verdict)
+        print(printable(f"{path} was kept: this run found nothing better"), file=sys.stderr)
+        verdict = verify(path)
+    (print_json if options.json else print_verdict)(options.output, verdict)

@@ -34,7 +34,12 @@ def _explain(fault: Mapping[str, Any]) -> str:
         return f"{name}: a key is never stored; name its environment variable in api_key_env"
     if fault["type"] == "extra_forbidden":
         return f"there is no setting {name}"
-    message = _FORMS.get(fault["type"], fault["msg"][0].lower() + fault["msg"][1:])
+    return f"{name}: {complaint(fault)}" if name else complaint(fault)
+
+
+def complaint(fault: Mapping[str, Any]) -> str:
+    """What is wrong with one value, without its name."""
     if fault["type"] == "value_error":
-        message = str(fault["ctx"]["error"])
-    return f"{name}: {message}" if name else message
+        return str(fault["ctx"]["error"])
+    usual: str = fault["msg"]
+    return _FORMS.get(fault["type"], usual[0].lower() + usual[1:])

@@ -17,6 +17,7 @@ from mathstation.problems.finding import seeds
 from mathstation.problems.finding.finder import Candidate, Parameters, Run, read_certificate
 from mathstation.problems.output import Output
 from mathstation.runtime.executor import open_executor
+from mathstation.runtime.extras import needing
 from mathstation.verifiers import Verdict, encode, verify
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Found:
         return f"<Found {self.verdict}>"
 
 
+@needing("find")
 def find(
     kind: str,
     parameters: Mapping[str, Any] | None = None,

@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mathstation.problems import ProblemError
+from mathstation.runtime.settings import complaint
 
 if TYPE_CHECKING:
     import numpy as np
@@ -57,9 +58,8 @@ class Parameters(BaseModel):
             return f"{kind} needs --set {name}=..."
         if fault["type"] == "extra_forbidden":
             return f"{kind} has no parameter {name!r}, only: {', '.join(cls.model_fields)}"
-        if fault["type"] == "value_error":
-            return str(fault["ctx"]["error"])
-        return f"{name}={fault['input']}: {fault['msg'][0].lower()}{fault['msg'][1:]}"
+        is_ours = fault["type"] == "value_error"  # A validator's message stands alone.
+        return complaint(fault) if is_ours else f"{name}={fault['input']}: {complaint(fault)}"
 
     def arguments(self) -> list[str]:
         """The words of a command line that sets these parameters."""
