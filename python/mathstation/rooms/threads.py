@@ -66,16 +66,16 @@ def _shown(world: World, post: Row) -> str:
 def deliver(world: World, thread: Row, number: int, readers: list[Agent]) -> None:
     """Mail arrives whole. Of other replies there is only a notice."""
     post = world.db.rows("SELECT * FROM posts WHERE id = ?", thread["latest_post"])[0]
-    writer = world.living(post["author"])
+    writer, title = world.living(post["author"]), heading(world, thread)
     for reader in readers:
         if thread["room"] == "mail":
             if writer and (writer.supervisor or reader.supervisor):
                 writer.last["meeting"] = reader.last["meeting"] = world.tick
-            world.tell(reader.id, f"Mail: {heading(world, thread)}\n{_shown(world, post)}")
+            world.tell(reader.id, f"Mail: {title}\n{_shown(world, post)}")
             if threads.seen(world.db, reader.id, thread["id"]) == number - 1:
                 threads.mark(world.db, reader.id, thread["id"], seen=number)
         else:
-            world.tell(reader.id, f"There is a reply, number {number}, in {heading(world, thread)}")
+            world.tell(reader.id, f"There is a reply, number {number}, in {title}")
 
 
 class Read(Action):

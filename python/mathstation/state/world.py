@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from bisect import insort
 from dataclasses import dataclass, field
 from enum import IntEnum
 from random import Random
@@ -108,6 +109,18 @@ class World:
         self._branch: list[str] = db.get("branch") or []
         living = db.rows("SELECT * FROM agents WHERE died IS NULL ORDER BY seat")
         self.roster = [Agent.from_row(row) for row in living]
+        """In the order of their seats. Only `admit` and `release` change it."""
+        self._living = {agent.id: agent for agent in self.roster}
+
+    def admit(self, agent: Agent) -> None:
+        insort(self.roster, agent, key=lambda each: each.seat)
+        self._living[agent.id] = agent
+        self.save(agent)
+
+    def release(self, agent: Agent) -> None:
+        agent.died, agent.observation = self.tick, ""
+        self.roster.remove(self._living.pop(agent.id))
+        self.save(agent)
 
     def rng(self, *purpose: object) -> Random:
         """The same numbers whenever this tick is played, and others in another branch."""
@@ -149,7 +162,7 @@ class World:
         return max(0, agent.last[deed] + ticks - self.tick) if deed in agent.last else 0
 
     def living(self, id: int) -> Agent | None:
-        return next((agent for agent in self.roster if agent.id == id), None)
+        return self._living.get(id)
 
     def name(self, id: int) -> str:
         agent = self.living(id)

@@ -52,6 +52,7 @@ class Station:
         first = Settings.read(given)
         self._task = founding.new_task(first)
         founding.require_means(first, self._task)
+        founding.require_libraries(first, self._models)
         resources = founding.read_resources(first)
         self._db = Database(Path(directory), create=True)
         with self._db.exclusive():

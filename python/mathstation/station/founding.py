@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,10 +11,10 @@ from mathstation.problems.tasks import table
 from mathstation.problems.tasks.builtin import BuiltinTask
 from mathstation.problems.tasks.custom import CustomTask, ProblemFile
 from mathstation.problems.tasks.task import Task
-from mathstation.runtime import sandbox
+from mathstation.runtime import extras, sandbox
 from mathstation.state import RunError, history, storage
 from mathstation.state.database import Database
-from mathstation.state.settings import Settings
+from mathstation.state.settings import SEARCHER, Settings
 from mathstation.state.world import MULTISTART, OPERATOR, Agent, World
 from mathstation.station.observation import advance
 
@@ -59,6 +60,12 @@ def require_means(settings: Settings, task: Task) -> None:
             f"code that models write cannot be confined here ({cause}); --unconfined runs it "
             "anyway, with all your files and your network"
         )
+
+
+def require_libraries(settings: Settings, given: Container[str]) -> None:
+    """`given` names the models that are the caller's own objects."""
+    if any(model.name != SEARCHER and model.name not in given for model in settings.models):
+        extras.source_of("litellm")
 
 
 def read_resources(settings: Settings) -> dict[str, bytes]:

@@ -13,9 +13,7 @@ from mathstation.state.world import Agent, Stage, World
 def populate(world: World) -> list[Agent]:
     """Puts a newcomer in each empty place, and returns them."""
     taken = {agent.seat for agent in world.roster}
-    born = [_newcomer(world, s) for s in range(world.settings.population) if s not in taken]
-    world.roster = sorted([*world.roster, *born], key=lambda agent: agent.seat)
-    return born
+    return [_newcomer(world, s) for s in range(world.settings.population) if s not in taken]
 
 
 def seat(world: World, name: str, lineage: int) -> Agent:
@@ -24,7 +22,7 @@ def seat(world: World, name: str, lineage: int) -> Agent:
     agent.last["matured"], agent.described = world.tick, (world.stage(agent), agent.post)
     agent.helped = ["lobby"]
     world.db.update("lineages", lineage, vacant=False)
-    world.roster.append(agent)
+    world.admit(agent)
     return agent
 
 
@@ -43,7 +41,7 @@ def _newcomer(world: World, seat: int) -> Agent:
         agent.role = theory if agent.theorist else rng.choice(styles)
     if rng.random() >= world.settings.life.fresh_starts:
         agent.offered = _offer(world, agent)
-    world.save(agent)
+    world.admit(agent)
     return agent
 
 
@@ -63,7 +61,7 @@ def _offer(world: World, agent: Agent) -> int | None:
 
 def settle_offer(world: World, agent: Agent) -> None:
     """An offer that was not taken goes back to the pool."""
-    if agent.offered and (agent.lineage or agent.died):
+    if agent.offered and (agent.lineage or agent.leaving):
         world.db.update("lineages", agent.offered, vacant=True)
         agent.offered = None
 
@@ -71,7 +69,7 @@ def settle_offer(world: World, agent: Agent) -> None:
 def depart(world: World, agent: Agent, bequest: str) -> None:
     if agent.supervisor:
         world.db.set("supervisor_left", world.tick)
-    agent.died, agent.observation = world.tick, ""
+    agent.leaving = True
     settle_offer(world, agent)
     world.db.execute(
         """UPDATE lineages SET vacant = 1, ticks_lived = ticks_lived + ?,
@@ -80,8 +78,7 @@ def depart(world: World, agent: Agent, bequest: str) -> None:
     )
     for table in ("inbox", "announcements"):
         world.db.execute(f"DELETE FROM {table} WHERE agent = ?", agent.id)
-    world.save(agent)
-    world.roster.remove(agent)
+    world.release(agent)
     world.log(f"{agent.name} has left, at age {world.age(agent)}")
 
 
