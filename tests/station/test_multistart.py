@@ -1,17 +1,17 @@
 """Branches, their bills and certificates, and a run of 2,000 ticks that is killed among them."""
 
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
-import time
+from itertools import count
 from pathlib import Path
 
 import pytest
 
 from mathstation import Station
-from mathstation.problems import ProblemError
 from mathstation.runtime.budget import Cost
 from mathstation.runtime.models import ModelUnavailable
 from stations import (
@@ -158,9 +158,9 @@ def test_independent_stations_divide_the_budget(tmp_path):
 class Lifelong(Script):
     """Follows rules of age, for any number of generations. It notes each turn in a file."""
 
-    def __init__(self, log):
+    def __init__(self, log, fatal):
         super().__init__()
-        self.log = log
+        self.log, self.fatal, self.turns_at_380 = log, fatal, count(1)
 
     def turn(self, observation):
         found = re.search(r"^# Tick (\d+).*\nYou are (\w+) (\w+), age (\d+)", observation, re.M)
@@ -168,6 +168,9 @@ class Lifelong(Script):
             return None
         with open(self.log, "a") as log:
             print(found[1], file=log)
+        # Four agents a branch, so this is in the middle of the second.
+        if self.fatal and found[1] == "380" and next(self.turns_at_380) == 6:
+            os.kill(os.getpid(), signal.SIGKILL)
         if found[2] == "Newcomer":
             return [act("ascend_inherit"), *super().turn(observation)]
         if "meta-reflection is" in observation:
@@ -186,33 +189,20 @@ class Lifelong(Script):
         return json.dumps({"branch": 2, "guidance": "Go on."})
 
 
-def play_long(directory):
+def play_long(directory, fatal=False):
     settings = {"population": 4, "life": {"theorists": 0}}
     settings["multistart"] = {"branches": 3, "concurrent": 1}
-    models = [Lifelong(Path(directory) / "turns.txt")]
+    models = [Lifelong(Path(directory) / "turns.txt", fatal)]
     plane = {**PLANE, "prime": 5}
     return Station("kakeya", plane, directory=directory, models=models, **settings).run(2000)
 
 
-def branch_tick(directory):
-    try:
-        with Station.open(directory) as branch:
-            return branch.status().tick
-    except ProblemError:
-        return 0
-
-
 def test_two_thousand_ticks_with_a_kill_among_the_branches(tmp_path):
-    program = f"import runpy; runpy.run_path({__file__!r})['play_long']({str(tmp_path)!r})"
+    program = f"import runpy; runpy.run_path({__file__!r})['play_long']({str(tmp_path)!r}, True)"
     start = f"import sys; sys.path[:0] = {[str(ROOT), str(ROOT / 'tests')]}; "
     folder = tmp_path / "branches/tick-363"
-    with subprocess.Popen([sys.executable, "-c", start + program]) as first:
-        while branch_tick(folder / "2") < 365:
-            assert first.poll() is None
-            time.sleep(0.005)
-        first.send_signal(signal.SIGKILL)
-    ticks = Station.open(tmp_path).status().multistart
-    assert ticks[0] == 403 > ticks[2]
+    assert subprocess.run([sys.executable, "-c", start + program]).returncode == -signal.SIGKILL
+    assert Station.open(tmp_path).status().multistart == [403, 379, 363]
     finished = contents(folder / "1")["dialogue"]
     assert (play_long(tmp_path).tick, Station.open(tmp_path).audit().faults) == (2000, [])
 
