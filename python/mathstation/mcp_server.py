@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 import mathstation
-from mathstation.problems import ProblemError, records
+from mathstation.problems import ProblemError, page, records
 from mathstation.runtime.extras import needing
 from mathstation.verifiers import Verdict
 
@@ -66,15 +66,11 @@ def _told(verdict: Verdict) -> dict[str, Any]:
 @_tool(reads_only=True)
 def problems(kind: str | None = None) -> str:
     """List the kinds of certificate or, for one kind, give its format and what it proves."""
-    from importlib import resources
-
-    from mathstation.problems import known_kind
     from mathstation.problems.tasks.profiles import PROFILES
 
     if kind is None:
         return "\n".join(f"{name}: {records.problem(name)['statement']}" for name in PROFILES)
-    package = resources.files(f"mathstation.problems.{known_kind(kind).replace('-', '_')}")
-    return (package / "page.md").read_text("utf-8")
+    return page(kind)
 
 
 @_tool(reads_only=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from mathstation.cli.report import printable
+from mathstation.runtime.command import printable
 from mathstation.state.database import members
 from mathstation.station import Station
 

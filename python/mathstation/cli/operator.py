@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mathstation.cli import arguments, running
-from mathstation.cli.report import printable
 from mathstation.problems import ProblemError
+from mathstation.runtime.command import printable
 from mathstation.runtime.settings import merged
 from mathstation.state.database import members
 from mathstation.station import Station

@@ -6,8 +6,9 @@ import argparse
 
 from mathstation.cli import arguments
 from mathstation.cli.progress import progress_bar
-from mathstation.cli.report import printable, refuse
+from mathstation.cli.report import refuse
 from mathstation.problems.claims import Unproved
+from mathstation.runtime.command import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import json
 import sys
 
 from mathstation.problems import records
-from mathstation.runtime.command import printable as printable
+from mathstation.runtime.command import printable
 from mathstation.verifiers import Verdict
 
 _EXIT_CODES = {"malformed": 2, "invalid": 1, "undecided": 3}

@@ -9,11 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mathstation.cli.report import printable
 from mathstation.cli.station_view import live_view, print_fleet, print_status
 from mathstation.problems import ProblemError
 from mathstation.runtime import executor
-from mathstation.runtime.command import positive_integer
+from mathstation.runtime.command import positive_integer, printable
 from mathstation.state.database import members
 from mathstation.state.settings import ROLES, SEARCHER, Settings
 from mathstation.station import Station, fleet
@@ -57,13 +56,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def changes(options: argparse.Namespace, settings: Settings) -> dict[str, Any]:
-    """What the options change. A model that is named again keeps its endpoint and its price."""
     names = ("ticks", "multistart", "workers", "cluster", "unconfined")
     caps = {"usd": options.budget, "tokens": options.tokens}
-    known = {model.name: model.model_dump() for model in settings.models}
     given = {name: getattr(options, name) for name in names} | {
         "budget": {name: cap for name, cap in caps.items() if cap is not None} or None,
-        "models": options.models and [known.get(name, name) for name in options.models],
+        "models": options.models and settings.models_named(options.models),
     }
     given = {name: value for name, value in given.items() if value is not None}
     return given | _served_at(settings.changed(given), options.api_base)

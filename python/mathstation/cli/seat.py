@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from mathstation.cli.arguments import text_in
-from mathstation.cli.report import printable
+from mathstation.runtime.command import printable
 from mathstation.station import Station
 from mathstation.station.steering.seat import Seat
 

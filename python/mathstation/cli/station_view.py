@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from mathstation.cli.report import printable
+from mathstation.runtime.command import printable
 from mathstation.state.database import members
 from mathstation.state.settings import SEARCHER
 from mathstation.station import Station, Status

@@ -7,7 +7,8 @@ import sys
 
 from mathstation.cli.arguments import add_threads
 from mathstation.cli.progress import progress_bar
-from mathstation.cli.report import exit_code, print_json, print_verdict, printable
+from mathstation.cli.report import exit_code, print_json, print_verdict
+from mathstation.runtime.command import printable
 from mathstation.verifiers import Verdict, verify
 
 

@@ -26,12 +26,23 @@ def known_kind(name: str) -> str:
     return kind
 
 
+def _package(kind: str) -> str:
+    return f"{__name__}.{known_kind(kind).replace('-', '_')}"
+
+
+def page(kind: str) -> str:
+    """The kind's page of the manual."""
+    from importlib import resources
+
+    return (resources.files(_package(kind)) / "page.md").read_text("utf-8")
+
+
 def part(kind: str, name: Literal["importer", "finder", "plot"]) -> ModuleType:
     from importlib import import_module
 
     from mathstation.runtime.extras import needing
 
-    module = f"{__name__}.{known_kind(kind).replace('-', '_')}.{name}"
+    module = f"{_package(kind)}.{name}"
     try:
         with needing("find"):
             return import_module(module)

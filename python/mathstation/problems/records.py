@@ -116,10 +116,7 @@ def compare(verdict: Verdict) -> Comparison | None:
             if limit["status"] == status:
                 return _past_limit(limit)
 
-    best = None
-    for record in results:
-        if best is None or sign * _order(record["value"], best["value"]) > 0:
-            best = record
+    best = tightest(results)
     proved = [limit for limit in limits if limit["status"] == "published"]
     reached = next((limit for limit in proved if _order(value, limit["value"]) == 0), None)
     if best is None:
@@ -147,6 +144,16 @@ def compare(verdict: Verdict) -> Comparison | None:
         if record["who"] == _STATION and beside >= 0:
             text = f"{'passes' if beside else 'matches'} {_STATION}'s {record['value']}, but {text}"
     return Comparison("behind", text, best)
+
+
+def tightest(bounds: list[Record]) -> Record | None:
+    """Among bounds from one side. A tie goes to the first."""
+    best = None
+    for bound in bounds:
+        sign = 1 if bound["side"] == "lower" else -1
+        if best is None or sign * _order(bound["value"], best["value"]) > 0:
+            best = bound
+    return best
 
 
 def ratio(text: str) -> tuple[int, int]:

@@ -60,10 +60,7 @@ class Visit:
         world, found = self.world, []
         reachable = [other for other in world.roster if world.stage(other) >= Stage.MATURE]
         for name in names:
-            wanted = name.lower()
-            matches = [
-                a for a in reachable if wanted in (a.name.lower(), a.name.lower().split()[0])
-            ]
+            matches = [agent for agent in reachable if agent.answers_to(name)]
             if any(agent.is_searcher for agent in matches):
                 raise Refused(f"{matches[0].name} is a built-in searcher, and reads nothing")
             if not matches:
@@ -117,7 +114,6 @@ def constants(settings: Settings) -> dict[str, object]:
         "questions",
         "sandbox",
         "supervisor",
-        "stagnation",
     )
     return {
         f"{section}_{name}": f"{value:g}" if isinstance(value, float) else value

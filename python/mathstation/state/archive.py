@@ -77,6 +77,12 @@ class Archive:
         found = self._results("WHERE track = ? AND leads ORDER BY id DESC LIMIT 1", track)
         return found[0] if found else None
 
+    def holder(self, fingerprint: str) -> int | None:
+        """The paper that has this certificate, however it is spelled."""
+        query = "SELECT paper FROM results WHERE fingerprint = ?"
+        paper: int | None = self._db.value(query, fingerprint)
+        return paper
+
     def frontier(self, most: int = 20) -> list[Result]:
         """The best of the main track, then of the tracks that were improved most recently."""
         newest = "SELECT max(id) FROM results WHERE leads GROUP BY track"

@@ -56,8 +56,7 @@ class Submission:
         fresh: dict[str, Evidence] = {}
         refusals = list(self._refusals)
         for each in self._evidence:
-            query = "SELECT paper FROM results WHERE fingerprint = ?"
-            if paper := self._world.db.value(query, each.finding.fingerprint):
+            if paper := self._world.archive.holder(each.finding.fingerprint):
                 refusals.append(f"Eval #{each.experiment}: already in Archive #{paper}")
             else:
                 fresh.setdefault(each.finding.fingerprint, each)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -215,6 +215,11 @@ class Settings(_Section):
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """These settings with `changes`, in which a section need not be whole."""
         return self.read(merged(self.model_dump(), in_full(changes)))
+
+    def models_named(self, names: Iterable[str]) -> list[object]:
+        """As a change of `models`. One that is named again keeps its endpoint and its price."""
+        known = {model.name: model.model_dump() for model in self.models}
+        return [known.get(name, name) for name in names]
 
     def model_at(self, seat: int) -> ModelSettings | None:
         """None for a built-in searcher, and for a person: their seats follow the population's."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import zlib
 from bisect import insort
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from random import Random
@@ -84,6 +85,16 @@ class Agent:
     @property
     def has_model(self) -> bool:
         return not (self.is_searcher or self.is_seat)
+
+    @property
+    def in_journal(self) -> str:
+        """The owner of its turns' entries."""
+        return f"agent {self.id}"
+
+    def answers_to(self, name: str) -> bool:
+        """Its full name or its lineage's, in any letter case."""
+        wanted, own = name.capitalize().casefold().split(), self.name.casefold().split()
+        return wanted == own or (self.lineage is not None and wanted == own[:1])
 
     @property
     def post(self) -> Post:
@@ -175,6 +186,10 @@ class World:
         observation = zlib.compress(state.pop("observation").encode(), 1)
         query = "INSERT OR REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self.db.execute(query, *columns, json.dumps(state, sort_keys=True), observation)
+
+    def add_to_dialogue(self, agent: Agent, message: Mapping[str, Any]) -> None:
+        place = {"agent": agent.id, "epoch": agent.epoch, "tick": self.tick}
+        self.db.insert("dialogue", message=json.dumps(message), **place)
 
     def tell(self, id: int, text: str) -> None:
         """Puts a message in a living agent's next observation."""

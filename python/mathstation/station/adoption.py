@@ -134,15 +134,13 @@ def _salvage(merged: World, loser: World, origin: World, name: str) -> None:
     """Every certificate that the loser verified, published or not, is verified again here."""
     new = {c["fingerprint"]: c["certificate"] for c in _new_checks(loser, origin)}
 
-    def holds(world: World, table: str, mark: str) -> bool:
-        return bool(world.db.value(f"SELECT 1 FROM {table} WHERE fingerprint = ?", mark))
+    def is_kept(mark: str) -> bool:
+        """What the winner has found too is left for its agents to publish, unless the loser had."""
+        if loser.archive.holder(mark):
+            return bool(merged.archive.holder(mark))
+        return bool(merged.db.value("SELECT 1 FROM checks WHERE fingerprint = ?", mark))
 
-    # What the winner has found too is left for its agents to publish, unless the loser had.
-    files = [
-        loser.db.load(sha256)
-        for mark, sha256 in new.items()
-        if not holds(merged, "results" if holds(loser, "results", mark) else "checks", mark)
-    ]
+    files = [loser.db.load(sha256) for mark, sha256 in new.items() if not is_kept(mark)]
     if not files:
         return
     checks = [

@@ -5,7 +5,7 @@ While they play, the main database stands still, and holds only the plan.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +53,6 @@ def standings(db: Database) -> Iterator[Standing]:
         yield Standing(tick, Cost(spent.usd - base.usd, spent.tokens - base.tokens))
 
 
-def spent(db: Database) -> Cost:
+def spent(db: Database, branches: Iterable[Standing]) -> Cost:
     """By the run and all its branches."""
-    return sum((branch.spent for branch in standings(db)), journal.spent(db))
+    return sum((branch.spent for branch in branches), journal.spent(db))

@@ -6,7 +6,6 @@ pays for is in the journal at once, so a tick that is cut short costs nothing to
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -106,7 +105,7 @@ class Clock:
         assert model is not None
         if agent.id not in self._histories:
             self._histories[agent.id] = dialogue(world, agent)
-        session = Session(world, self._services, f"agent {agent.id}", agent.id, "researcher")
+        session = Session(world, self._services, agent.in_journal, agent.id, "researcher")
         return Researcher(
             session, agent, self._charters[model], self._histories[agent.id]
         ).take_turn
@@ -124,8 +123,7 @@ class Clock:
                 history.clear()
             agent.epoch = epoch
             history.append(message)
-            place = {"agent": agent.id, "epoch": epoch, "tick": world.tick}
-            world.db.insert("dialogue", message=json.dumps(message), **place)
+            world.add_to_dialogue(agent, message)
         agent.context_tokens, agent.reflection = turn.context_tokens, None
         agent.meta_reflects, agent.last["turn"] = False, world.tick
         visit, outcomes = Visit(world, agent, world.stage(agent), {}), []

@@ -36,7 +36,7 @@ def refresh(world: World) -> None:
     """Shows news from between ticks to each agent that has not begun its turn, and saves all."""
     begun = "SELECT 1 FROM journal WHERE tick = ? AND owner = ?"
     for agent in world.roster:
-        if not agent.is_seat and not world.db.value(begun, world.tick, f"agent {agent.id}"):
+        if not agent.is_seat and not world.db.value(begun, world.tick, agent.in_journal):
             news = {"## Just in": _deliver(world, agent), _NEW_ACTIONS: _new_actions(world, agent)}
             agent.observation = _joined({"": agent.observation, **news})
         world.save(agent)

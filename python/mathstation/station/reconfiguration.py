@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -47,7 +46,7 @@ def adopt_settings(world: World) -> None:
         if _steps(old, agent) != _steps(world.settings, agent):
             # The journal numbers a turn's calls, and these would now be taken for others.
             query = "DELETE FROM journal WHERE tick = ? AND owner = ?"
-            world.db.execute(query, world.tick, f"agent {agent.id}")
+            world.db.execute(query, world.tick, agent.in_journal)
         if _voice(old, agent) != _voice(world.settings, agent):
             _hand_over(world, agent)
     observation.refresh(world)
@@ -76,7 +75,6 @@ def _hand_over(world: World, agent: Agent) -> None:
     if agent.supervisor and agent.is_searcher:
         agent.supervisor, agent.role = False, ""
     for message in messages:
-        place = {"agent": agent.id, "epoch": agent.epoch, "tick": world.tick}
-        world.db.insert("dialogue", message=json.dumps(message), **place)
+        world.add_to_dialogue(agent, message)
     world.db.execute("UPDATE lineages SET model = ? WHERE id = ?", agent.model, agent.lineage)
     world.log(f"{agent.name} is now played by {agent.model}")

@@ -48,7 +48,8 @@ class Runner:
                 if self._db.get("paused") or world.tick > last or self._is_held(world, last):
                     return
                 founding.require_means(world.settings, world.task)
-                services = Services(world, self._models, branches.spent(self._db), self._log)
+                spent = branches.spent(self._db, branches.standings(self._db))
+                services = Services(world, self._models, spent, self._log)
                 # An urgent order halts the work. What it had paid for is in the journal.
                 with closing(services), suppress(Cancelled):
                     self._stretch(world, services, last, one_tick)
@@ -63,13 +64,9 @@ class Runner:
     def _is_held(self, world: World, last: int) -> bool:
         """Whether the branches have reached a last tick that lies before their own."""
         plan = branches.Plan.under_way(self._db)
-        arrived = all(branch.tick >= last for branch in branches.standings(self._db))
-        return (
-            plan is not None
-            and last < plan.last_tick
-            and arrived
-            and not multistart.is_called_off(world)
-        )
+        if plan is None or last >= plan.last_tick or multistart.is_called_off(world):
+            return False
+        return all(branch.tick >= last for branch in branches.standings(self._db))
 
     def _stretch(self, world: World, services: Services, last: int, one_tick: bool) -> None:
         """Plays until something happens that needs the run to be loaded anew."""
@@ -80,7 +77,7 @@ class Runner:
                 services.halt.set()
             if self._progress and time.monotonic() >= self._report_due:
                 with db.transaction(write=False):
-                    status = status_of(self._load())
+                    status = status_of(world)
                 self._progress(status)
                 self._report_due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 

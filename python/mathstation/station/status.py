@@ -73,7 +73,8 @@ class Status:
 
 
 def status_of(world: World) -> Status:
-    db, best, cost = world.db, world.archive.best, branches.spent(world.db)
+    db, best, standings = world.db, world.archive.best, list(branches.standings(world.db))
+    cost = branches.spent(db, standings)
     bill = "SELECT total(usd) FROM ledger WHERE agent = ?"
     members = [
         Member(
@@ -104,7 +105,7 @@ def status_of(world: World) -> Status:
         running=db.in_use,
         paused=db.get("paused"),
         stagnation=Progress.of(db).level,
-        multistart=[branch.tick for branch in branches.standings(db)],
+        multistart=[branch.tick for branch in standings],
         agents=members,
         requests=[
             f"{r['id']} from {world.name(r['agent'])}, tick {r['tick']}: {one_line(r['text'])}"

@@ -38,10 +38,8 @@ class Form:
 
 
 def _change(station: Station, form: Form) -> str:
-    # A model that is named again keeps its endpoint and its price.
-    known = {model.name: model.model_dump() for model in station.settings.models}
     caps = {name: form[name] for name in ("usd", "tokens") if form[name]}
-    models = [known.get(name, name) for name in form["models"].replace(",", " ").split()]
+    models = station.settings.models_named(form["models"].replace(",", " ").split())
     given: dict[str, Any] = {"budget": caps, "models": models, "ticks": form["ticks"]}
     if not any(given.values()):
         raise RunError("fill in what is to change")

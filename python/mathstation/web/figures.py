@@ -51,10 +51,9 @@ def public_bounds(track: str) -> dict[str, records.Record]:
         return {}
     listed, found = records.listed(kind_of(track), _parameters(track)), {}
     own_side = "lower" if records.goal(kind_of(track)) == "max" else "upper"
-    for side, tightest in (("lower", max), ("upper", min)):
+    for side in ("lower", "upper"):
         bounds = [each for each in listed if each["side"] == side]
         bounds = [each for each in bounds if side == own_side or each["status"] == "published"]
-        if bounds:
-            best = tightest(bounds, key=lambda each: position(each["value"]))
+        if best := records.tightest(bounds):
             found["record" if side == own_side else "limit"] = best
     return found

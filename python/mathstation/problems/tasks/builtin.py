@@ -11,7 +11,7 @@ from importlib import resources
 from random import Random
 from typing import Any
 
-from mathstation.problems import ProblemError, known_kind, part, records
+from mathstation.problems import ProblemError, known_kind, page, part, records
 from mathstation.problems.finding.finder import read_certificate
 from mathstation.problems.reading.numbers import fraction
 from mathstation.problems.tasks.profiles import PROFILES
@@ -65,8 +65,7 @@ class BuiltinTask(Task):
     def manual(self) -> str:
         sections = [(_TEXTS / "builtin.md").read_text("utf-8")]
         for kind in self._kinds():
-            package = resources.files(f"mathstation.problems.{kind.replace('-', '_')}")
-            sections.append((package / "page.md").read_text("utf-8"))
+            sections.append(page(kind))
             fields = part(kind, "finder").Parameters.model_fields
             lines = [f"- {name}: {field.description}" for name, field in fields.items()]
             sections.append("\n".join([f"Parameters of the finder for {kind}:", *lines]))

@@ -126,8 +126,10 @@ PROFILES = {
         examples={"alpha": ["0", "1/10", "1/5", "1/4", "1/3"]},
     ),
     "difference-basis": Profile(
-        lambda: 4, unordered=["marks"], margin="1e-5"
-    ),  # The marks 0 and 1.
+        lambda: 4,  # The marks 0 and 1.
+        unordered=["marks"],
+        margin="1e-5",
+    ),
     "autoconvolution-peak": Profile(lambda: 2, settings=_steps(1024, 4096)),
     "autoconvolution-flat": Profile(lambda: "2/3", settings=_steps(8192, 65536)),
     "prime-weights": Profile(

@@ -13,7 +13,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from mathstation.problems import ProblemError
+from mathstation.problems import ProblemError, page
 from mathstation.problems.finding.finder import read_certificate
 from mathstation.problems.reading.numbers import fraction
 from mathstation.problems.tasks.task import Finding, Task, Track, exact
@@ -74,8 +74,7 @@ class TableTask(Task):
         return text_file(__package__, "texts/table", price=self._price_of_a_node, **about)
 
     def manual(self) -> str:
-        page = resources.files("mathstation.problems.regression") / "page.md"
-        return f"{text_file(__package__, 'texts/table_manual')}\n\n{page.read_text('utf-8')}"
+        return f"{text_file(__package__, 'texts/table_manual')}\n\n{page('regression')}"
 
     def resources(self) -> dict[str, bytes]:
         return {"table.json": self.table}

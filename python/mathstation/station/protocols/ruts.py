@@ -82,9 +82,8 @@ class _Memory:
             WHERE experiment = ? AND track NOT NULL AND NOT trivial GROUP BY track"""
         for check in world.db.rows(query, self._experiment["id"]):
             ours = f"The result of {self._name} on {check['track']}"
-            holder = "SELECT paper FROM results WHERE fingerprint = ?"
             best = world.archive.best_on(check["track"]) if self._mature else None
-            if best and (paper := world.db.value(holder, check["fingerprint"])):
+            if best and (paper := world.archive.holder(check["fingerprint"])):
                 yield f"{ours} is in Archive #{paper} already."
             elif best and experiments.gain(check, best.value) <= 0:
                 yield f"{ours} does not beat Archive #{best.paper}'s {clipped(best.value, 40)}."

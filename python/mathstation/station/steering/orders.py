@@ -23,13 +23,7 @@ _KEPT_MESSAGES, _MOST_SEATS = 5, 100
 
 
 def named(world: World, name: str) -> Agent | None:
-    """A living agent, by its full name or its lineage's."""
-    wanted = " ".join(name.capitalize().casefold().split())
-    spellings = ((a, a.name.casefold()) for a in world.roster)
-    return next(
-        (a for a, own in spellings if wanted == own or (a.lineage and wanted == own.split()[0])),
-        None,
-    )
+    return next((agent for agent in world.roster if agent.answers_to(name)), None)
 
 
 def _require(world: World, name: str) -> Agent:
@@ -124,11 +118,11 @@ class Add(Order):
                 raise RunError("there is nothing to add: give certificates, a text, or both")
             return lambda: self._post(world)
         checks = [Check(n, data, world.task.examine(data)) for n, data in self.certificates]
-        holder, papers = "SELECT paper FROM results WHERE fingerprint = ?", []
+        papers = []
         for check in checks:
             if isinstance(check.found, str) or check.found.trivial:
                 raise RunError(f"nothing was added: {check}")
-            papers.append(world.db.value(holder, check.found.fingerprint))
+            papers.append(world.archive.holder(check.found.fingerprint))
         if all(papers):
             raise RunError(f"nothing was added: Archive #{papers[0]} has that certificate already")
 
