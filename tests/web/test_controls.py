@@ -96,3 +96,12 @@ def test_a_bad_order_names_its_cause_and_changes_nothing(own_run, control, field
     assert (reply.status, cause in reply.text) == (400, True), reply.text
     assert contents(own_run) == before
     assert list(own_run.parent.iterdir()) == [own_run]
+
+
+def test_a_seats_turns_are_not_listed_as_orders(tmp_path):
+    with mathstation.Station("kakeya", PLANE, directory=tmp_path, population=1) as station:
+        station.seat("Ada").act()
+    with served(tmp_path) as url:
+        page = fetch(f"{url}controls.html").text
+    assert "Ada has taken a seat" in page
+    assert "Played." not in page
